@@ -3,8 +3,8 @@
 Each file has ten rows for every node, drawn uniformly. By hand is ``pd.read_csv`` followed by
 ``nx.from_pandas_edgelist``, which checks nothing. Each reading runs in a fresh process, after its
 imports. Time is the least CPU time of three readings, and memory is the growth of the peak resident
-size. Both readers must find the same number of ties, self-ties aside. The last two columns compare
-read_network on this file and on one with a tenth of the rows.
+size. Both readers must find the same number of ties, self-ties aside. The last three columns
+compare each reader on this file and on one with a tenth of the rows.
 """
 
 import argparse
@@ -57,10 +57,9 @@ def main():
     parser.add_argument("--quick", action="store_true", help="100,000 rows of one kind, once")
     quick = parser.parse_args().quick
     rows, repeats = (100_000, 1) if quick else (1_000_000, 3)
-    print(
-        f"| {rows:,} rows | Time / by hand | Memory / by hand | Time / a tenth | Memory / a tenth |"
-    )
-    print("|---|---|---|---|---|")
+    columns = ["Time / by hand", "Memory / by hand", "Time / a tenth", "Memory / a tenth"]
+    print(f"| {rows:,} rows | {' | '.join(columns)} | By hand, time / a tenth |")
+    print("|---|---|---|---|---|---|")
     # A fork server starts small, so no reading inherits the peak of the one before.
     context = get_context("forkserver")
     with (
@@ -71,13 +70,15 @@ def main():
         for kind in KINDS[:1] if quick else KINDS:
             write(large, rows, kind)
             write(small, rows // 10, kind)
-            ours, theirs, tenth = (
+            ours, theirs, tenth, their_tenth = (
                 np.min([pool.submit(measure, *job).result() for _ in range(repeats)], axis=0)
-                for job in [(by_netlab, large), (by_hand, large), (by_netlab, small)]
+                for job in [
+                    (read, path) for path in (large, small) for read in (by_netlab, by_hand)
+                ]
             )
             if ours[2] != theirs[2]:
                 raise SystemExit(f"The readers disagree: {ours[2]:.0f} ties and {theirs[2]:.0f}.")
-            ratios = [*(ours / theirs)[:2], *(ours / tenth)[:2]]
+            ratios = [*(ours / theirs)[:2], *(ours / tenth)[:2], theirs[0] / their_tenth[0]]
             print(f"| {kind} | " + " | ".join(f"{ratio:.2f}" for ratio in ratios) + " |")
 
 

@@ -1,4 +1,7 @@
-"""A simulated directed network of 100 nodes and mean out-degree about 4, with five groups."""
+"""A simulated directed network of 100 nodes and mean out-degree about 4, with five groups; two
+waves of it; five classrooms of 20; and 100 people in 20 clubs."""
+
+from functools import partial
 
 import networkx as nx
 import numpy as np
@@ -22,7 +25,26 @@ def cases(scale: int) -> dict:
     waves = [graph, *ergm.simulate([graph, graph], steps, [np.log(1 / n), 1.5, 0.3, 0.5], seed=1)]
     pooled, panel = ergm.fit(rooms, terms, seed=1), ergm.fit(waves, steps, seed=1)
     clubs = nx.bipartite.gnmk_random_graph(n, n // 5, 3 * n, seed=1)
+    held = partial(ergm.fit, graph, "mutual + gwesp(0.4)", seed=2)
+    gaps = graph.copy()
+    gaps.graph["unobserved"] = [(0, v) for v in range(1, n)]
+    gaps.remove_edges_from(gaps.graph["unobserved"])
+    table = ergm.compare([fit, fit])
     return {
+        "ergm.fit, given out-degrees": partial(held, constraints="odegrees"),
+        "ergm.fit, with unobserved pairs": lambda: ergm.fit(gaps, FORMULA, seed=2),
+        "ergm.fit, many, exact": lambda: ergm.fit(rooms, "edges + mutual"),
+        "ergm.fit, panel, exact": lambda: ergm.fit(waves, "Form(~edges) + Persist(~edges)"),
+        "ergm.statistics, many": lambda: ergm.statistics(rooms, terms),
+        "fit.simulate, 10 of many": lambda: pooled.simulate(10, seed=2),
+        "fit.marginal_effects, many": pooled.marginal_effects,
+        "fit.marginal_effects, panel": panel.marginal_effects,
+        "fit.tie_probabilities, many": pooled.tie_probabilities,
+        "fit.tie_probabilities, panel": panel.tie_probabilities,
+        "fit.gof, panel": lambda: panel.gof(seed=2),
+        "fit.odds_ratios": fit.odds_ratios,
+        "Comparison.to_html": table.to_html,
+        "Comparison.to_csv": table.to_csv,
         "ergm.fit, two modes": lambda: ergm.fit(clubs, "edges + b1star(2) + gwb2dsp(0.5)", seed=2),
         "ergm.fit, many": lambda: ergm.fit(rooms, terms, seed=2),
         "ergm.fit, panel": lambda: ergm.fit(waves, steps, seed=2),

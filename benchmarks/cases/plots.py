@@ -28,6 +28,7 @@ def cases(scale: int) -> dict:
     compared = describe.compare(small, describe.dyad_census, n=20, seed=1)
     triads = {name: nx.triad_graph(name) for name in describe.TRIADS}
     marginals = sampling.consistency(lambda y: np.trace(y @ y @ y) / 6, N=4, n=3)
+    clubs = nx.bipartite.gnmk_random_graph(n * 4 // 5, n // 5, 2 * n, seed=scale)
     return {
         "plots.setup": plots.setup,
         "plots.panels": partial(plots.panels, 4),
@@ -36,6 +37,7 @@ def cases(scale: int) -> dict:
         "plots.network": partial(plots.network, graph, pos, colour="group", size=degree),
         "plots.network, 8 labels": partial(plots.network, graph, pos, labels=hubs),
         "plots.network, directed": partial(plots.network, arcs, plots.layout(arcs)),
+        "plots.network, two modes": partial(plots.network, clubs, plots.layout(clubs)),
         "plots.adjacency": partial(plots.adjacency, graph, order="group"),
         "plots.distribution": partial(plots.distribution, values, 1),
         "plots.intervals": partial(plots.intervals, values, values - 1, values + 1),
