@@ -15,10 +15,11 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from scipy.sparse import csgraph
 
 from netlab.er import random_pairs
 from netlab.errors import suggestion
-from netlab.graphs import Network, Seed, ties_only, with_ties
+from netlab.graphs import Network, Seed, with_ties
 from netlab.pair_regression import QAP, pairs, qap
 from netlab.results import Result
 from netlab.triads import TRIADS, census, matrix, triangles
@@ -53,21 +54,19 @@ def summary(graph: nx.Graph) -> pd.Series:
     network = Network.of(graph)
     values = {"nodes": network.n}
     if network.mode is not None:
-        values |= dict(
-            zip(["first mode", "second mode"], np.bincount(network.mode).tolist(), strict=True)
-        )
+        values["first mode"], values["second mode"] = np.bincount(network.mode).tolist()
     values["edges"] = len(network.edges)
     if len(network.unobserved):
         values["unobserved pairs"] = len(network.unobserved)
     shares = {"density": _share(len(network.edges), network.pairs - len(network.unobserved))}
     if network.directed:
-        shares["reciprocity"] = reciprocity(graph)
+        shares["reciprocity"] = _reciprocity(network)
     if network.mode is None:
-        shares["transitivity"] = transitivity(graph)
+        shares["transitivity"] = _transitivity(network)
     else:
         shares["four-cycle closure"] = _closed_three_paths(network)
-    ties = ties_only(graph).to_undirected(as_view=True)
-    sizes = [len(part) for part in nx.connected_components(ties)]
+    _, component = csgraph.connected_components(matrix(network, network.edges), directed=False)
+    sizes = np.bincount(component).tolist()
     parts = {"components": len(sizes), "largest component": max(sizes, default=0)}
     return pd.Series(values | shares | parts | {"isolates": sizes.count(1)}, dtype=object)
 
@@ -80,7 +79,10 @@ def dyad_census(graph: nx.Graph) -> pd.Series:
     >>> dyad_census(nx.DiGraph([(1, 2), (1, 3), (3, 1)])).to_dict()
     {'mutual': 1, 'asymmetric': 1, 'null': 1}
     """
-    network = Network.of(graph)
+    return _dyad_census(Network.of(graph))
+
+
+def _dyad_census(network: Network) -> pd.Series:
     arcs, unknown = matrix(network, network.edges), matrix(network, network.unobserved)
     unknown = unknown.maximum(unknown.T)
     mutual = arcs.multiply(arcs.T).sum() // 2
@@ -95,9 +97,13 @@ def reciprocity(graph: nx.DiGraph) -> float:
     >>> reciprocity(nx.DiGraph([(1, 2), (2, 1), (1, 3), (1, 4)]))
     0.5
     """
-    mutual, asymmetric, _ = dyad_census(graph)
-    if not graph.is_directed():
+    return _reciprocity(Network.of(graph))
+
+
+def _reciprocity(network: Network) -> float:
+    if not network.directed:
         raise ValueError("Reciprocity needs a directed graph: every undirected edge is mutual.")
+    mutual, asymmetric, _ = _dyad_census(network)
     return _share(2 * mutual, 2 * mutual + asymmetric)
 
 
@@ -110,7 +116,10 @@ def transitivity(graph: nx.Graph) -> float:
     >>> transitivity(nx.DiGraph([(1, 2), (2, 3), (1, 3), (3, 4)]))
     0.333...
     """
-    network = Network.one_mode(graph, "Transitivity")
+    return _transitivity(Network.one_mode(graph, "Transitivity"))
+
+
+def _transitivity(network: Network) -> float:
     arcs = matrix(network, network.edges)
     closed = triangles(arcs)
     shortcuts = {"030T": 1, "120C": 1, "120D": 2, "120U": 2, "210": 3, "300": 6}
@@ -129,8 +138,8 @@ def triad_census(graph: nx.Graph) -> pd.Series:
     >>> triad_census(nx.star_graph(3)).to_dict()
     {'003': 1, '102': 0, '201': 3, '300': 0}
     """
-    Network.one_mode(graph, "A triad census")
-    return census(_fully_observed(graph, "A triad census"))
+    what = "A triad census"
+    return census(_fully_observed(Network.one_mode(graph, what), what))
 
 
 def random_graphs(
@@ -218,7 +227,7 @@ def compare(
                  observed  p_greater
     reciprocity      0.64       0.01
     """
-    _fully_observed(graph, "A comparison with random graphs")
+    _fully_observed(Network.of(graph), "A comparison with random graphs")
     if not callable(statistic):
         raise ValueError("statistic must be a function of a graph, such as describe.reciprocity.")
     if isinstance(given, nx.Graph) or not isinstance(given, Iterable):
@@ -249,7 +258,8 @@ def _random_graphs(
 ) -> Iterator[nx.Graph]:
     if given not in BASELINES:
         raise ValueError(f"There is no baseline {given!r}. {suggestion(given, BASELINES)}")
-    m = len(_fully_observed(graph, "A random graph with the same features").edges)
+    network = _fully_observed(Network.of(graph), "A random graph with the same features")
+    m = len(network.edges)
     if given == "degrees":
         from netlab import ergm
 
@@ -267,7 +277,7 @@ def _random_graphs(
                 seed=rng,
             )
     elif given == "dyads" and graph.is_directed():
-        mutual, asymmetric, _ = dyad_census(graph)
+        mutual, asymmetric, _ = _dyad_census(network)
         for _ in range(n):
             pairs = rng.permuted(random_pairs(graph, mutual + asymmetric, rng, False), axis=1)
             yield with_ties(graph, np.vstack([pairs, pairs[:mutual, ::-1]]))
@@ -280,6 +290,7 @@ def _closed_three_paths(network: Network) -> float:
     """Robins and Alexander's clustering coefficient for two modes."""
     ties = matrix(network, network.edges)
     degree = ties.sum(axis=1)
+    # Either mode gives the four-cycles. Pairs in the greatest hub's own mode are the fewer to list.
     rows = ties[np.flatnonzero(network.mode == network.mode[degree.argmax()])]  # type: ignore[index]
     shared = sparse.triu(rows @ rows.T, 1).data
     paths = (degree[network.edges] - 1).prod(axis=1).sum()
@@ -288,8 +299,7 @@ def _closed_three_paths(network: Network) -> float:
     return _share(2 * shared @ (shared - 1), paths)
 
 
-def _fully_observed(graph: nx.Graph, what: str) -> Network:
-    network = Network.of(graph)
+def _fully_observed(network: Network, what: str) -> Network:
     if len(network.unobserved):
         raise ValueError(
             f"{what} needs every pair observed, and {len(network.unobserved):,} are not. "

@@ -45,24 +45,28 @@ class Network:
     def of(cls, graph: nx.Graph) -> "Network":
         """Check a graph and convert it."""
         require_simple(graph)
-        weights = {weight for *_, weight in graph.edges(data="weight", default=1)}
-        graph = graph if weights <= {1} else ties_only(graph)
+        weights = {tie.get("weight", 1) for _, ties in graph.adjacency() for tie in ties.values()}
+        graph = graph if all(map(_is_tie, weights)) else ties_only(graph)
         number = {node: i for i, node in enumerate(graph)}
         n, directed = len(number), graph.is_directed()
 
-        def keys(pairs: Iterable[tuple[Hashable, Hashable]]) -> np.ndarray:
-            ends = np.fromiter(map(number.__getitem__, chain.from_iterable(pairs)), np.int64)
-            ends = ends.reshape(-1, 2) if directed else np.sort(ends.reshape(-1, 2), axis=1)
-            return np.sort(ends[ends[:, 0] != ends[:, 1]] @ [n, 1])
+        def numbered(groups: Iterable[Iterable[Hashable]]) -> np.ndarray:
+            return np.fromiter(map(number.__getitem__, chain.from_iterable(groups)), np.int64)
 
         try:
-            unobserved = np.unique(keys(graph.graph.get("unobserved", ())))
+            unseen = numbered(graph.graph.get("unobserved", ())).reshape(-1, 2)
         except KeyError as error:
             raise ValueError(
                 f"graph.graph['unobserved'] names {error}, which is not a node of the graph. "
                 "After removing a node, remove its pairs from that list too."
             ) from None
-        edges = keys(graph.edges())
+        # The pair (i, j) has the key i n + j, so that a set of pairs is a set of numbers.
+        unseen = unseen if directed else np.sort(unseen, axis=1)
+        unobserved = np.unique(unseen[unseen[:, 0] != unseen[:, 1]] @ [n, 1])
+        named = dict(graph.adjacency())  # several times as quick to read as graph.edges
+        tails = np.repeat(numbered([named]), [len(heads) for heads in named.values()])
+        heads = numbered(named.values())
+        edges = np.sort((tails * n + heads)[directed | (tails < heads)])
         if len(both := np.intersect1d(edges, unobserved, assume_unique=True)):
             nodes = list(graph)
             raise ValueError(
@@ -105,14 +109,13 @@ def ties_only(graph: nx.Graph) -> nx.Graph:
     >>> list(graph.edges), graph.graph["unobserved"]
     ([(1, 3)], [(2, 3)])
     """
-    others = [edge for edge in graph.edges(data="weight", default=1) if not _is_tie(edge[2])]
-    if not others:
+    keys = {"keys": True} if graph.is_multigraph() else {}
+    edges = graph.edges(data="weight", default=1, **keys)
+    if not (others := [edge for edge in edges if not _is_tie(edge[-1])]):
         return graph
     graph = graph.copy()
-    keys = {"keys": True} if graph.is_multigraph() else {}
-    edges = list(graph.edges(data="weight", default=1, **keys))
-    graph.remove_edges_from(edge[:-1] for edge in edges if not _is_tie(edge[-1]))
-    if blank := [(u, v) for u, v, weight in others if pd.isna(weight)]:
+    graph.remove_edges_from(edge[:-1] for edge in others)
+    if blank := [edge[:2] for edge in others if pd.isna(edge[-1])]:
         graph.graph["unobserved"] = [*graph.graph.get("unobserved", ()), *blank]
     return graph
 

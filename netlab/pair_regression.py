@@ -7,7 +7,7 @@ structure and breaks its link with the outcome. Use these names from ``netlab.de
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import networkx as nx
@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import solve_triangular
 
-from netlab.errors import listing, suggestion
+from netlab.errors import listing, suggestion, whole_number
 from netlab.graphs import Network, Seed
 from netlab.results import Result, progress_bar
 
@@ -150,8 +150,7 @@ def qap(
     >>> result.summary().loc["edgecov.marriage", ["estimate", "p"]].round(2).tolist()
     [0.36, 0.0]
     """
-    if not isinstance(n, Integral) or n < 1:
-        raise ValueError(f"n, the number of relabellings, must be 1 or more, and is {n!r}.")
+    whole_number("n, the number of relabellings,", n)
     network = Network.of(graph)
     i, j = _ends(network)
     names, x = _covariates(graph, formula, np.column_stack([i, j]))
@@ -160,7 +159,7 @@ def qap(
     regression = _Regression(x[seen], y[seen], names)
 
     # Covariates are known for unobserved pairs too, so a relabelling can draw on every pair.
-    residuals = _partialled(*np.linalg.qr(_centred(x)))
+    residuals = np.asfortranarray(_partialled(*np.linalg.qr(_centred(x))))
     row = np.zeros((network.n, network.n), np.int32)
     row[j, i] = np.arange(len(i))  # An undirected pair has one row, whichever way it is met.
     row[i, j] = np.arange(len(i))
@@ -172,7 +171,9 @@ def qap(
     for _ in progress_bar("Relabelling", range(n)):
         for members in modes:
             label[members] = rng.permutation(members)
-        permuted.append(regression.t(residuals[row[label[i], label[j]]]))
+        moved = row.take(label[i] * network.n + label[j])
+        # Each column stays together in memory, where its sums are several times as quick.
+        permuted.append(regression.t(residuals.T.take(moved, axis=1).T))
 
     slopes = regression.slopes
     intercept = y[seen].mean() - x[seen].mean(axis=0) @ slopes
@@ -210,7 +211,7 @@ class _Regression:
                 f"{names[spare.argmax()]} is constant, or follows from the terms before it, on "
                 "the observed pairs. Leave it out."
             )
-        self.own, y = _partialled(self.basis, r), _centred(y)
+        self.own, y = np.asfortranarray(_partialled(self.basis, r)), _centred(y)
         self.slopes = solve_triangular(r, self.basis.T @ y)
         errors = y - self.basis @ (self.basis.T @ y)
         self.r_squared = float(1 - errors @ errors / (y @ y))
@@ -242,7 +243,7 @@ def _centred(values: np.ndarray) -> np.ndarray:
 
 
 def _dots(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return np.einsum("ij,ij->j", a, b)
+    return np.vecdot(a.T, b.T)
 
 
 def _covariates(graph: nx.Graph, formula: str, ends: np.ndarray) -> tuple[list[str], np.ndarray]:
