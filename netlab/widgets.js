@@ -1,7 +1,7 @@
 // The browser's half of explore(). A picture's key is its controls' positions, such as "3,0".
 
 const PATIENCE = 1000; // milliseconds, after which a widget says that it is waiting
-const REACH = 12; // How many positions to each side are drawn ahead, for the control under the mouse.
+const REACH = 12; // How many positions to each side are drawn ahead, for the control in use.
 const QUICK = 400; // milliseconds. A slower picture, drawn ahead, would hold up the one that is wanted.
 
 function add(parent, tag, properties = {}) {
@@ -86,11 +86,16 @@ function mount(root, { controls, description, frames }, request, free = () => fa
   }
 
   [...form.children].forEach((control, number) => {
-    control.onpointerenter = () => {
-      pointed = free() ? number : null;
-      ask(nearby());
-    };
-    control.onpointerleave = () => (pointed = null);
+    for (const arrival of ["pointerenter", "focusin"]) {
+      control.addEventListener(arrival, () => {
+        if (pointed === number) return; // A click brings the focus, while the kernel draws ahead.
+        pointed = free() ? number : null;
+        ask(nearby());
+      });
+    }
+    for (const departure of ["pointerleave", "focusout"]) {
+      control.addEventListener(departure, () => pointed === number && (pointed = null));
+    }
   });
   form.addEventListener("input", update);
   form.addEventListener("keydown", (event) => {

@@ -8,8 +8,8 @@ The variable ``NETLAB_WIDGETS`` chooses what a call displays:
 - ``still``: the first picture alone.
 
 A redraw is quick because the figure is drawn once (its margins and empty Axes are made
-beforehand), travels as a small palette PNG, and is never asked for twice. While the mouse is over
-a control, the positions next to it are drawn ahead. The browser's half is widgets.js.
+beforehand), travels as a small palette PNG, and is never asked for twice. While a control has the
+mouse or the focus, the positions next to it are drawn ahead. The browser's half is widgets.js.
 """
 
 import gc
@@ -44,6 +44,7 @@ from netlab.plots.style import HEIGHT, INK, WIDTH, literal
 __all__ = ["control", "explore"]
 
 DPI = 144
+SPARE_TICKS = 10  # as many as matplotlib puts on a linear axis
 MOST_FRAMES = 60
 MOST_VALUES = 10_000
 # Lab shows an error for a widget whose kernel has gone. This output comes just after the widget's,
@@ -171,6 +172,8 @@ class Explorer:
         figure.subplots(1, len(self.panels))
         for ax, box in zip(figure.axes, self.boxes, strict=False):
             ax.set_position(box)
+            for axis in ax.xaxis, ax.yaxis:  # Made now, while nobody waits, and not in the drawing.
+                axis.get_major_ticks(SPARE_TICKS)
         return figure
 
     def figure(self, position: Position) -> tuple[Figure, str]:

@@ -124,7 +124,7 @@ explore(draw, k=range(3))"""
     lab.close(tab)
 
 
-def test_pictures_are_drawn_ahead_for_the_control_under_the_mouse(tab, server):
+def test_pictures_are_drawn_ahead_for_the_control_with_the_mouse_or_the_focus(tab, server):
     source = """
 from netlab import explore
 def draw(ax, k=1, word="a"):
@@ -142,6 +142,13 @@ open("drawn-ahead.txt", "w").close()"""
     lab.move(widget, 1, 1)
     assert widget.get_by_role("status").text_content() == "Redrawn for k 1, word b. "
     assert drawn.read_text() == "1b "
+    tab.mouse.move(0, 0)
+    tab.wait_for_function(f"{KERNEL}.status === 'idle'")
+    widget.get_by_role("slider").focus()
+    for _ in range(1200):
+        if len(drawn.read_text().split()) < 3:
+            tab.wait_for_timeout(100)
+    assert drawn.read_text() == "1b 2b 0b "
     assert widget.evaluate("widget => getComputedStyle(widget).colorScheme") == "light"
     tab.mouse.move(0, 0)
     lab.close(tab)
