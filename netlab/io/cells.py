@@ -28,6 +28,7 @@ from netlab.io.values import ZERO, Cells, as_text, is_number, whole, word
 MAX_BYTES = 10**9
 MAX_CELLS = 10**8
 MAX_COLUMNS = 20_000
+MOST_TITLES = 30  # rows above a table
 TOO_LARGE = f"files over {MAX_BYTES:,} bytes, once unpacked, are not read. Save a part of it."
 PACKED: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, rb"BZh\d1AY": bz2.open, b"\xfd7zXZ": lzma.open}
 # Comments, Markdown's fences and rules, and the line in which Excel names its separator.
@@ -99,7 +100,7 @@ def skip(cells: Cells, start: int, options: Options) -> Cells:
 
 def from_text(text: str, suffix: str, options: Options) -> Cells:
     """Split lines into cells."""
-    text = "\n" + text  # so that row 1 has the index 1
+    text = "\n" + text.rstrip("\n")  # so that row 1 has the index 1
     if marks := COMMENT if options.comment is None else re.escape(options.comment):
         text, comments = re.subn(rf"(?m)\n *(?:{marks}).*", "\n", text)
         options.note(f"{comments:,} comment line(s) skipped", comments)
@@ -208,14 +209,17 @@ def _check_size(rows: int, columns: int) -> None:
 def _trimmed(grid: np.ndarray, decimal: str | None, options: Options) -> Cells:
     """Drop empty rows and columns, and titles: lone cells, or a narrow block above a gap."""
     cells = Cells(grid, np.arange(len(grid)) + 1, decimal, options.codes, options.header)
-    if not len((cells := cells[(grid != "").any(axis=1)]).text):
+    filled = grid.astype(bool)
+    if not (used := filled.any(axis=1)).any():
         raise ValueError("there is nothing in it.")
-    widths, start = (cells.text[:30] != "").sum(axis=1), 0
+    cells, filled = cells if used.all() else cells[used], filled[used]
+    # A title is narrower than some row beneath it, is no number, and is not met again as a name.
+    widths, start = filled[:MOST_TITLES].sum(axis=1), 0
     for i in range(1, len(widths)):
         first = next(filter(None, cells.text[i - 1]))
         if widths[i - 1] >= widths[i:].max() or is_number(first) or first in cells.text[i:]:
             break
         if widths[start:i].max() == 1 or cells.rows[i] > cells.rows[i - 1] + 1:
             start = i
-    cells = skip(cells, start, options)
-    return cells[:, (cells.text != "").any(axis=0)]
+    cells, used = skip(cells, start, options), filled[start:].any(axis=0)
+    return cells if used.all() else cells[:, used]

@@ -11,7 +11,7 @@ from netlab.errors import listing
 from netlab.io.matrix import labelled_ties
 from netlab.io.options import Options
 from netlab.io.pajek import Line, cells_of, split, ties_in
-from netlab.io.ties import Ties, is_symmetric, numbered, two_modes
+from netlab.io.ties import Ties, across_modes, is_symmetric, numbered
 from netlab.io.values import Cells, fold, numbers
 
 WORD = r"[^\s,]+"
@@ -61,9 +61,8 @@ def _list(head: Head, lines: list[Line], labels: tuple[list[str], ...], options:
     (n, m), (side, top) = head.shape, labels
     ends, cells = ties_in(lines, head.shape, "node" in head.form, options)
     if head.form.endswith("2"):
-        ids, modes = numbered(n) + numbered(m), two_modes(n, m)
-        ties = Ties(ids, ends + [0, n], numbers(cells), True, False, modes)
-        return ties.named((side or ids[:n]) + (top or ids[n:]), options)
+        ties = across_modes(head.shape, ends, numbers(cells))
+        return ties.named((side or numbered(n)) + (top or numbered(m)), options)
     # A DL list spells out a matrix, so it too is undirected when symmetric.
     directed = not is_symmetric(ends, weight := numbers(cells))
     return Ties(numbered(n), ends, weight, directed=directed).named(side or top or None, options)
@@ -85,6 +84,7 @@ def _matrix(head: Head, words: Cells, options: Options) -> Ties:
 
 
 def _head(text: str) -> Head:
+    """Read settings such as 'n=5 format=edgelist1', between which lists of labels may stand."""
     embedded = r"(?i)(?:(row|col)\w* +)?labels[ =:]+embedded:?"
     sides = {side.lower() for side in re.findall(embedded, text)}
     parts = re.split(
@@ -95,6 +95,7 @@ def _head(text: str) -> Head:
         block, *more = re.split(r"(?im)^(?= *(?:format|diagonal|nm)\b *=)", block)
         settings += " ".join(["", *more])
         lists[(kind or "row").lower()[:3]] = [w for _, line in split(block, WORD) for w in line]
+    # After the word DL, the settings are pairs of a name and a value.
     words = [w.lower() for _, line in split(settings, r"[^\s,=:]+") for w in line][1:]
     given = dict(zip(words[::2], words[1::2], strict=False))
     n, diagonal = given.pop("n", given.get("nr", "")), given.pop("diagonal", "present")

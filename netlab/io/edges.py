@@ -20,7 +20,7 @@ from netlab.io.headings import (
     twins,
 )
 from netlab.io.options import Options
-from netlab.io.ties import Ties, repeated, two_modes
+from netlab.io.ties import Columns, Ties, repeated, two_modes
 from netlab.io.values import ZERO, Cells, is_missing, mostly_numbers, numbers, word
 
 TIME_STAMP = re.compile(r"\d{8,}(\.\d*)?")  # a date like 20240131, or seconds since 1970
@@ -64,21 +64,20 @@ def read_edges(cells: Cells, options: Options, has_roster: bool) -> Ties:
     used = _end_columns(cells, options)
     options.note(f"ties run from {top[used[0]]!r} to {top[used[1]]!r}", len(top) > 2)
     names = body[:, used]
+    # A row whose second end is nobody only lists a node. It gets the weight 0, which is no tie.
     nobody = names[:, 1].coded() | ((names.text[:, 1] == "") & has_roster)
-    if options.two_mode:
-        (tails, first), (heads, second) = names[:, 0].distinct(), names[~nobody, 1].distinct()
-        ends, modes = np.c_[tails, tails], two_modes(len(first.text), len(second.text))
-        ends[~nobody, 1] = heads + len(first.text)
-        labels = Cells(
-            np.r_[first.text, second.text], np.r_[first.rows, second.rows], codes=body.codes
-        )
-    else:
-        names.text[nobody, 1] = names.text[nobody, 0]
-        (ends, labels), modes = names.distinct(), {}
+    ends, labels, modes = _numbered_ends(names, nobody, bool(options.two_mode))
     _check_labels(labels, names.text[:1000, 1], options, has_roster)
     if options.two_mode is None and cells.header is not False:
         _check_one_mode(top[used], labels.text, ends[~nobody], options)
-    ties = Ties(labels.text.tolist(), ends, 1.0 - nobody, False, None, modes, {}, labels.rows)
+    ties = Ties(
+        labels.text.tolist(),
+        ends,
+        weight=np.where(nobody, 0.0, 1.0),
+        directed=None,
+        node_attributes=modes,
+        first_rows=labels.rows,
+    )
     if cells.header is not False:
         ties = replace(ties, kinds=tuple(top[used]))
 
@@ -102,6 +101,23 @@ def read_edges(cells: Cells, options: Options, has_roster: bool) -> Ties:
     return replace(ties, edge_attributes=attributes(cells, used))
 
 
+def _numbered_ends(
+    names: Cells, nobody: np.ndarray, two_mode: bool
+) -> tuple[np.ndarray, Cells, Columns]:
+    """Return each row's ends as places among the labels, those labels, and any modes."""
+    if not two_mode:
+        names.text[nobody, 1] = names.text[nobody, 0]
+        return *names.distinct(), {}
+    # Each column has nodes of its own, even where the two share names.
+    (tails, first), (heads, second) = names[:, 0].distinct(), names[~nobody, 1].distinct()
+    ends = np.c_[tails, tails]
+    ends[~nobody, 1] = heads + len(first.text)
+    labels = replace(
+        first, text=np.r_[first.text, second.text], rows=np.r_[first.rows, second.rows]
+    )
+    return ends, labels, two_modes(len(first.text), len(second.text))
+
+
 def _end_columns(cells: Cells, options: Options) -> list[int]:
     """Take the columns that are named as ends, or the first two if no other pair could be."""
     top, body = cells.text[0], cells.text[1:2000]
@@ -112,6 +128,7 @@ def _end_columns(cells: Cells, options: Options) -> list[int]:
     if options.source is options.target is None:
         if found := end_columns(top) or (twins(top) and (0, 1)):
             return list(found)
+        # The first two columns are the ends, unless another shares names with any: it could be one.
         stated = [cells.column(name) for name in (options.weight, options.by) if name]
         named = [WEIGHT.fullmatch(w) or NO_WEIGHT.fullmatch(w) for w in map(word, top)]
         spare = [j for j in range(2, len(top)) if j not in stated and not named[j]]
@@ -183,6 +200,7 @@ def _weight_column(cells: Cells, used: list[int], ties: Ties, options: Options) 
     ]
     if len(named := [j for j in numeric if WEIGHT.fullmatch(word(top[j]))]) == 1:
         return named[0]
+    # Any other numbers are kept as an attribute, if taking them as weights would change no tie.
     if values := set(pd.unique(body[:, named or numeric].ravel())) - {"1"}:
         directed = ties.directed if options.directed is None else options.directed
         if any(map(ZERO.fullmatch, values)) or repeated(ties.ends, directed).any():

@@ -22,10 +22,12 @@ ENDS = """
 PERSON = re.compile(
     r"(node)?id|(full|.*your)?name|node|vertex|label|respondent|ego|student|pupil|person|actor"
 )
+# Friend and Best friends, but not Number of friends.
 NOMINEE = re.compile(
     r"(?!n(um|o|f)(?!min)|total|count).*(friend|nomination|nominee|choice|alter)s?"
 )
 WEIGHT = re.compile("weights?|value|strength|count|freq(uency)?|n|w|tie|link|edge|friend|present")
+# Columns of numbers that say when or which, and never how much.
 NO_WEIGHT = re.compile(
     r"|(edge|tie|row)?id|.*(year|date|time|timestamp|wave|type)|since|month|day|period|round|t"
     r"|start|end|onset|terminus|label|key|index|layer|relation"
@@ -82,14 +84,18 @@ def has_header(cells: Cells, roster: list[str] | None) -> bool:
     if cells.header is not None:
         return cells.header
     top, body = cells.text[0], cells.text[1:]
+    # Headings: an empty corner, a word above a column of numbers, or a survey's question.
     words = [j for j, cell in enumerate(top) if not (is_number(cell) or is_missing(cell))]
     if not top[0] or any(mostly_numbers(body[:, j]) or top[j].endswith("?") for j in words):
         return True
+    # A tie: two numbers above more numbers, a weight, or a name that is met again.
     if all(map(is_number, top[:2])) and (mostly_numbers(body[:, :2]) or not len(body)):
         return False
     names = pd.unique(body.ravel()) if roster is None else roster
     if any(map(is_number, top[2:])) or (look_up(top[:2], names) >= 0).any():
         return False
+    # Headings: words that are not on the roster, or the usual ones. But Node 1 and Node 2 are
+    # names if Node 3 is beneath them, as i and j are above k.
     like_names = len(body) and (len(body[0, 0]) == 1 or stem(body[0, 0]) == stem(top[0]))
     if roster or (twins(top) and not like_names):
         return True
@@ -125,8 +131,8 @@ def without_totals(cells: Cells, options: Options, across: bool = False) -> Cell
     """Refuse or drop rows of totals, and with ``across`` a last column of them too."""
     if options.totals == "keep" or len(cells.text) < 2:
         return cells
-    rows = np.zeros(len(cells.text), bool)
-    for name in pd.unique((names := cells.text[1:, :2]).ravel()):
+    rows, names = np.zeros(len(cells.text), bool), cells.text[1:, :2]
+    for name in set(names.flat):
         if not name[-1:].isdigit() and TOTAL.fullmatch(word(name)):
             rows[1:] |= (names == name).any(axis=1)
     foot, last = cells.text[-1], cells.text[0, -1]

@@ -33,11 +33,13 @@ def read_cells(
     if layout in (None, "edges") and (found := headings.from_end_columns(cells, options)):
         cells, layout = found, "edges"
     top = cells.text[0]
+    # Headings like Friend 1, like Person A and Person B, or like weight, are those of a list.
     survey = len(top) > 1 and any(headings.NOMINEE.fullmatch(headings.stem(name)) for name in top)
     listed = survey or headings.twins(top) or "weight" in map(word, top)
     if layout == "matrix" or (layout is None and not listed and is_matrix(cells, options)):
         yield read_matrix(cells, options), options
         return
+    # Two columns can only be ties. Their direction is asked for first, as the likelier question.
     unsaid = options.directed is None and not options.two_mode
     if len(top) == 2 and not survey and layout != "nominations" and unsaid:
         raise ValueError(UNKNOWN_DIRECTION)
@@ -46,32 +48,42 @@ def read_cells(
     cells = headings.headed(cells, headings.has_header(cells, roster))
     cells, top = headings.without_totals(cells, options), cells.text[0]
     person = headings.person_column(top) if options.source is None else cells.column(options.source)
-    wave = [j for j, name in enumerate(top) if WAVES.fullmatch(word(name))][:1]
-    wave = [cells.column(options.by)] if options.by else wave
-    if layout is None and (survey or len(top) > 2) and not headings.twins(top):
-        # In a survey, each person has one row in a wave, and several columns name others.
-        columns = nomination_columns(cells, roster, person)
-        twice = pd.DataFrame(cells.text[1:, [person, *wave]]).duplicated()
-        if len(columns) > 1:
-            complaint = "is a duplicate respondent. If a column parts the rows, name it with by=."
-            cells[1:, person].refuse(
-                twice, f"{complaint} For an edge list, pass source= and target=."
-            )
-        if len(columns) > 1 or (survey and columns and not twice.any()):
-            layout = "nominations"
+    wave = next((j for j, name in enumerate(top) if WAVES.fullmatch(word(name))), None)
+    wave = cells.column(options.by) if options.by else wave
+    if layout is None and _is_survey(cells, roster, person, wave, headed_as_one=survey):
+        layout = "nominations"
     if layout != "nominations":
         yield read_edges(cells, options, bool(rosters)), options
-    elif not wave:
+    elif wave is None:
         yield read_nominations(cells, options, person, roster), options
     else:
-        column, *names = cells.text[:, wave[0]]
+        column, *names = cells.text[:, wave]
         for name, own in options.choose(in_order(names), WHICH_WAVE, column).items():
-            rows = cells[np.r_[True, cells.text[1:, wave[0]] == name]]
+            rows = cells[np.r_[True, cells.text[1:, wave] == name]]
             roster = _names(rosters.get(None), rows, own)
             yield read_nominations(rows, own, person, roster), replace(own, by=None)
 
 
+def _is_survey(
+    cells: Cells, roster: list[str] | None, person: int, wave: int | None, headed_as_one: bool
+) -> bool:
+    """Tell nominations from an edge list: each person has one row in a wave, and names others."""
+    if not (headed_as_one or len(cells.text[0]) > 2) or headings.twins(cells.text[0]):
+        return False
+    columns = nomination_columns(cells, roster, person)
+    if len(columns) < (1 if headed_as_one else 2):
+        return False
+    twice = pd.DataFrame(cells.text[1:, [person] if wave is None else [person, wave]]).duplicated()
+    cells[1:, person].refuse(
+        twice & (len(columns) > 1),  # with one column, that is just an edge list
+        "is a duplicate respondent. If a column parts the rows, name it with by=. "
+        "For an edge list, pass source= and target=.",
+    )
+    return not twice.any()
+
+
 def _names(people: Cells | None, cells: Cells, options: Options) -> list[str] | None:
+    """List the names on a roster, from whichever of its columns the table uses."""
     if people is None:
         return None
     people, key = keyed(own_rows(people, options), pd.unique(cells.text.ravel()))

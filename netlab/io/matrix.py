@@ -29,7 +29,10 @@ type Labels = list[str] | None
 
 
 def is_labelled(cells: Cells) -> bool:
-    """Tell whether the first row and the first column hold mostly the same, distinct names."""
+    """Tell whether the first row and the first column hold the same, distinct names.
+
+    Most of them are enough, so that a misspelt name is reported, and not read as a list.
+    """
     corner, top, side = cells.text[0, 0], cells.text[0, 1:], cells.text[1:, 0]
     if len(top) < 2 or len(side) > 2 * len(top) + 2 or cells.header is False:
         return False
@@ -37,24 +40,31 @@ def is_labelled(cells: Cells) -> bool:
         matched = (look_up(_as_rows(list(top), list(side)), side) >= 0).sum()
         return bool(matched >= max(len(top) / 2, 2)) and _values(cells.text[1:, 1:])
     # Numbers along the top may be the first row of a bare matrix, or the first of its ties.
-    distinct = len(set(top)) == len(top) and all(top)
-    if corner:
-        return distinct and set(side) >= set(top) and len(top) > 2 and corner == "0" not in top
-    if all(map(is_missing, cells.text.diagonal())):
-        return distinct and set(side) >= set(top) != {"0", "1"}
-    return distinct and len(set(side)) == len(side)
+    if not all(top) or len(set(top)) < len(top):
+        return False
+    also_rows = set(top) <= set(side)
+    if corner:  # some programs write a 0 there
+        return also_rows and len(top) > 2 and corner == "0" and "0" not in top
+    if all(map(is_missing, cells.text.diagonal())):  # then the corner may be a blank self-tie
+        return also_rows and set(top) != {"0", "1"}
+    return len(set(side)) == len(side)
 
 
 def is_matrix(cells: Cells, options: Options) -> bool:
-    """Tell a matrix, square or not, from a list of ties."""
+    """Tell a matrix, square or not, from a list of ties. The first sign that is found decides."""
     text, (height, width) = cells.text, cells.text.shape
     if is_labelled(cells) or _numbered_above(cells):
         return True
+    # Beyond its first row and column, which may be labels, a matrix holds no names.
     if min(height, width) < 2 or not (_values(text[1:, 1]) and _values(text[1:, 1:])):
         return False
-    above, beside = bool(cells.header) or not _values(text[0, 1:]), not _values(text[1:, 0])
+    # These count the rows of labels above it and the columns beside it: 0 or 1.
+    above = int(bool(cells.header) or not _values(text[0, 1:]))
+    beside = int(not _values(text[1:, 0]))
+    # No list names only the nodes 0 and 1.
     if _binary(text[above:], cells) or (width > 2 and _binary(text[1:, 1:], cells)):
         return True
+    # A list may be square by chance, but hardly with an empty diagonal or with symmetry.
     if height - above == width - beside and not (above and beside):
         if _no_loops(text[above:, beside:]) or (width > 2 and np.array_equal(text, text.T)):
             return True
@@ -63,14 +73,13 @@ def is_matrix(cells: Cells, options: Options) -> bool:
                 "this could be a matrix with self-ties or totals, or a list. "
                 "Pass layout='matrix', 'edges' or 'nominations'."
             )
-    # A list has a name twice, or few columns, or headings like year and count.
-    if any(
-        len(w) > 1 and (WEIGHT.fullmatch(w) or NO_WEIGHT.fullmatch(w))
-        for w in map(word, text[0, 1:])
-    ):
+    # What is left is a two-mode matrix of counts, or a list: one with headings like year and
+    # count, or with a name twice, or with room for only two ends and a weight.
+    headings = [heading for heading in map(word, text[0, 1:]) if len(heading) > 1]
+    if any(WEIGHT.fullmatch(heading) or NO_WEIGHT.fullmatch(heading) for heading in headings):
         return False
-    named = (beside or (above and bool(options.two_mode))) and len(set(text[:, 0])) == height
-    return named and width > (3 if text[0, 0] else 2)
+    has_row_names = bool(beside or (above and options.two_mode))
+    return has_row_names and len(set(text[:, 0])) == height and width > (3 if text[0, 0] else 2)
 
 
 def _binary(text: np.ndarray, cells: Cells) -> bool:
@@ -90,6 +99,7 @@ def _numbered_above(cells: Cells) -> bool:
 
 
 def _values(text: np.ndarray) -> bool:
+    """Tell whether cells hold what a matrix does: numbers, or marks such as x, and no names."""
     return mostly_numbers(text) or all(
         BINARY.fullmatch(c) or is_missing(c) for c in text.flat[:2000]
     )
@@ -191,6 +201,7 @@ def read_matrix(cells: Cells, options: Options) -> Ties:
     for mark in {cell for cell in set(text.ravel()) if cell.lower() in MARKS}:
         text[text == mark] = MARKS[mark.lower()]
     values = numbers(replace(body, text=text))
+    # Totals that have no heading are known by their sums, both down and across.
     sums = (np.allclose(m[-1], m[:-1].sum(axis=0)) for m in map(np.nan_to_num, [values, values.T]))
     if options.totals != "keep" and min(text.shape) > 3 and values[-1, -1] > 1 and all(sums):
         raise ValueError(f"row {body.rows[-1]} holds totals. Delete them, or pass totals='keep'.")

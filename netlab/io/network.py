@@ -1,7 +1,9 @@
 """read_network: from the file that a researcher has to a networkx graph."""
 
+import gc
 import inspect
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -146,7 +148,7 @@ def _graphs(data: Any, nodes: Any, options: Options, quiet: bool) -> Iterator[nx
     if not set(given) <= {0, 1, None}:
         raise ValueError("nodes= is one roster, or one for each mode: {0: people, 1: events}.")
     rosters = {mode: read_roster(table, options) for mode, table in given.items()}
-    with naming(data):
+    with naming(data), _collector_paused():
         for ties, own, originals in _networks(data, rosters, options):
             if columns := [name for name in own.wanted if name in ties.edge_attributes]:
                 raise ValueError(
@@ -168,6 +170,18 @@ def _graphs(data: Any, nodes: Any, options: Options, quiet: bool) -> Iterator[nx
             if not quiet:
                 print(line)
             yield graph
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Stop the garbage collector from searching each new tie's objects again and again."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def _networks(

@@ -45,6 +45,7 @@ def read_nominations(cells: Cells, options: Options, person: int, roster: list[s
     check_names(respondents, body.rows, options.match_case)
     body[:, person].refuse(body[:, person].coded(), "is a respondent and one of missing_codes=.")
 
+    # Each distinct answer is one known name, or else is split into several or none.
     places, answers = body[:, chosen].distinct()
     people = roster or respondents
     known = look_up(answers.text, people, options.match_case) >= 0
@@ -56,8 +57,10 @@ def read_nominations(cells: Cells, options: Options, person: int, roster: list[s
     heads, nominees = Cells(names, body.rows[tails]).distinct()
     own = attributes(cells, [person, *chosen])
     own = {name: values + [None] * len(nominees.text) for name, values in own.items()}
+    # The nominees follow the respondents, until `matched` finds each among them.
+    ends = np.c_[tails, heads + n]
     labels, rows = respondents + list(nominees.text), np.r_[body.rows, nominees.rows]
-    ties = Ties(labels, np.c_[tails, heads + n], np.ones(len(tails)), False, True, own, {}, rows)
+    ties = Ties(labels, ends, np.ones(len(ends)), node_attributes=own, first_rows=rows)
     if options.two_mode:
         return replace(ties, node_attributes=own | two_modes(n, len(nominees.text)))
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,6 @@ from netlab.io.ties import Columns, Ties, matrix_ties, numbered, two_modes
 from netlab.io.values import Cells, is_number, numbers, plain
 
 type Line = tuple[int, list[str]]  # its number in the file, and its words
-type Section = tuple[int, list[str], list[Line]]  # a line that starts with *, and those under it
 
 DRAWING = r"ellipse|box|diamond|triangle|cross|empty|ic|bc|x_fact|y_fact|s_size"
 TIMES = r"\[ *\d{1,9}(?: *[-,] *(?:\d{1,9}|\*))* *\]"  # like [1-3,7] or [4-*]
@@ -21,31 +20,45 @@ MAX_TIMES = 10_000
 OBJECTS = ("*network", "*partition", "*vector", "*permutation", "*cluster", "*hierarchy")
 
 
+class Section(NamedTuple):
+    """A line that starts with *, and the lines under it."""
+
+    row: int
+    words: list[str]
+    lines: list[Line]
+
+
 def read_pajek(text: str, options: Options) -> dict[str, Any]:
     """Return a reader for each network. Partitions and vectors of its size become attributes."""
     options = replace(options, codes=options.codes | MISSING)
-    objects: list[tuple[str, str, list[Section]]] = []
-    for row, words in split(text, TIMES + r"|\S+"):
-        keyword = words[0].lower() if words[0].startswith("*") else ""
-        if keyword in OBJECTS:
-            name = re.sub(r"\.(clu|vec|net)$", "", " ".join(words[1:])) or keyword[1:]
-            objects.append((keyword, name, []))
-        elif keyword:
-            objects = objects or [("*network", "network", [])]
-            objects[-1][2].append((row, [keyword, *words[1:]], []))
-        elif objects and objects[-1][2]:
-            objects[-1][2][-1][2].append((row, words))
     attributes: dict[str, list] = {}
     networks: dict[str, Any] = {}
-    for keyword, name, sections in objects:
+    for keyword, name, sections in _objects(text):
         if keyword == "*network":
             name = f"{name} {len(networks) + 1}" if name in networks else name
             networks[name] = partial(_network, sections, attributes)
         elif keyword in ("*partition", "*vector") and sections:
-            attributes[name] = plain(numbers(cells_of(sections[0][2], options)))
+            attributes[name] = plain(numbers(cells_of(sections[0].lines, options)))
     if not networks:
         raise ValueError("it has partitions or vectors, but no *Network.")
     return networks
+
+
+def _objects(text: str) -> list[tuple[str, str, list[Section]]]:
+    """Cut a file into its networks, partitions and so on, each with a keyword and a name."""
+    objects: list[tuple[str, str, list[Section]]] = []
+    sections: list[Section] = []  # those of the last object
+    for row, words in split(text, TIMES + r"|\S+"):
+        keyword = words[0].lower() if words[0].startswith("*") else ""
+        if keyword in OBJECTS:
+            name = re.sub(r"\.(clu|vec|net)$", "", " ".join(words[1:])) or keyword[1:]
+            objects.append((keyword, name, sections := []))
+        elif keyword:  # a file with one network need not announce it
+            objects = objects or [("*network", "network", sections)]
+            sections.append(Section(row, [keyword, *words[1:]], []))
+        elif sections:
+            sections[-1].lines.append((row, words))
+    return objects
 
 
 def _network(sections: list[Section], attributes: Columns, options: Options) -> dict[str, Any]:
@@ -53,7 +66,7 @@ def _network(sections: list[Section], attributes: Columns, options: Options) -> 
     if len(sections) < 2:
         raise ValueError("it has no *Arcs, *Edges or *Matrix section. Is the file cut short?")
     options = replace(options, codes=options.codes | MISSING)
-    times = {
+    times = {  # each row's mark of time, which is taken off its line
         row: words.pop()
         for *_, lines in sections
         for row, words in lines
@@ -81,7 +94,7 @@ def _network(sections: list[Section], attributes: Columns, options: Options) -> 
             ends, weights = ties_in(lines, (n, n), bool(kind[2]), options)
             part, rows = Ties(ids, ends, numbers(weights), directed=kind[1] == "arcs"), weights.rows
         name = rest[-1].lstrip(":") if rest and rest[0].startswith(":") else "unnamed"
-        if lines or not any(section[2] for section in sections[1:]):
+        if lines or not any(section.lines for section in sections[1:]):
             relations.setdefault(name, []).append((part, rows))
     names, present = _names(vertices, ids, times)
 

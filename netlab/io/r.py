@@ -129,6 +129,7 @@ def _record(items: Any) -> dict[str, Any]:
 
 def _statnet(items: dict[str, Any], options: Options) -> Ties:
     with reading("a statnet network", ADVICE):
+        # gal describes the graph, val the vertices and mel the edges, whose attributes are in atl.
         about = _record(items["gal"])
         if about.pop("hyper"):
             raise ValueError("it has hyperedges")
@@ -152,6 +153,7 @@ def _statnet(items: dict[str, Any], options: Options) -> Ties:
 
 def _igraph(items: dict[str, Any], options: Options) -> Ties:
     with reading("an igraph graph", ADVICE):
+        # Its list is unnamed: 1 is the size, 2 the direction, 3 and 4 the ends, 9 the attributes.
         about, nodes, edges = (items["9"].get(k) or {} for k in "234")
         n, ends = int(items["1"].item()), np.column_stack([items["3"], items["4"]])
         nodes, edges = (

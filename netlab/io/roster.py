@@ -70,13 +70,17 @@ def matched(ties: Ties, names: list[str], where: str, options: Options, mine: An
             f"{at}{listing(strangers)} not found {where}. {hint}Correct the name, or pass "
             "unlisted='keep' or unlisted='drop'. If it stands for nobody, pass missing_codes=."
         )
-    done = "kept" if options.unlisted == "keep" else "dropped, with their ties"
+    keep = options.unlisted == "keep"
+    done = "kept" if keep else "dropped, with their ties"
     options.note(f"{len(unknown):,} name(s) not {where} {done}", len(unknown))
+    # Those who stay without being listed go at the end, once however they are spelt.
     added: dict[tuple[Any, str], int] = {}
     labels, modes, spell = list(names), ties.modes, str if options.match_case else fold
-    for i in np.setdiff1d(np.flatnonzero(places < 0), [] if done == "kept" else unknown):
-        places[i] = added.setdefault((modes[i], spell(ties.labels[i])), len(labels))
-        labels += [ties.labels[i]] * int(places[i] == len(labels))
+    for i in np.setdiff1d(np.flatnonzero(places < 0), [] if keep else unknown):
+        if (node := (modes[i], spell(ties.labels[i]))) not in added:
+            added[node] = len(labels)
+            labels.append(ties.labels[i])
+        places[i] = added[node]
     return ties.on(labels, places)
 
 
@@ -88,21 +92,20 @@ def on_roster(ties: Ties, people: Cells, nodes: Any, mode: int | None, options: 
     modes, labels = np.array(ties.modes), np.array(ties.labels, object)
     if mode is None and modes.any():
         mode = _mode_listed(people, labels, modes)
-    mine = np.full(len(labels), True) if mode is None else modes == mode
+    mine = np.full(len(labels), True) if mode is None else modes == mode  # whom it should list
+    # Nodes that a file only numbers are found on the roster by number, or else by their order.
     positions = ties.numbered and (mode != 1 or all(map(is_number, labels[mine])))
     if positions and (look_up(labels[mine], people.text.flat) < 0).any():
         labels[mine] = [re.sub(r"^\D+", "", name) for name in labels[mine]]  # id7 is node 7
     people, key = keyed(people, labels[mine])
-    heading, names, used = word(people.text[0, key]), list(people.text[1:, key]), [key]
+    names, used = list(people.text[1:, key]), [key]
     if positions and len(names) != mine.sum():
         raise ValueError(
             f"its {mine.sum():,} nodes have no names, and the roster has {len(names):,}."
         )
     if positions and (look_up(labels[mine], names) < 0).any():
         options.note("nodes taken in the roster's order")
-        # Under a heading such as 'age' or 'sex', numbers and repeated values are no names.
-        says_so = people.header is False or not heading or NAMES.search(heading)
-        if not says_so and (len(set(names)) < len(names) or all(map(is_number, names))):
+        if not _holds_names(people, key):
             names, used = list(labels[mine]), []
         labels[mine] = names
     with naming(nodes):
@@ -120,9 +123,18 @@ def on_roster(ties: Ties, people: Cells, nodes: Any, mode: int | None, options: 
                 f"{names[marks.index(None)]!r} has no ties to show its mode. "
                 "Give each mode its own roster: nodes={0: people, 1: events}."
             )
+    # The roster's nodes now come first. The others keep any values that they had.
     own, blank = ties.node_attributes, [None] * len(ties.labels)
     columns = {name: new + own.get(name, blank)[len(new) :] for name, new in columns.items()}
     return replace(ties, node_attributes=own | columns)
+
+
+def _holds_names(people: Cells, key: int) -> bool:
+    """Under a heading such as 'age' or 'sex', numbers and repeated values are no names."""
+    heading, values = word(people.text[0, key]), people.text[1:, key]
+    if people.header is False or not heading or NAMES.search(heading):
+        return True
+    return len(set(values)) == len(values) and not all(map(is_number, values))
 
 
 def _mode_listed(people: Cells, labels: np.ndarray, modes: np.ndarray) -> int | None:

@@ -108,6 +108,7 @@ def _matrix(cells: Cells, options: Options) -> pd.DataFrame:
 
 
 def _wide(cells: Cells, options: Options) -> pd.DataFrame:
+    """Make a row for each site and year. If the years run down the side, turn the table first."""
     if not any(map(YEAR.fullmatch, cells.text[0])) and all(map(YEAR.fullmatch, cells.text[1:, 0])):
         check_names(cells.text[1:, 0], cells.rows[1:], True)
         numbers(cells[1:, 1:])  # to name the right row
@@ -116,11 +117,7 @@ def _wide(cells: Cells, options: Options) -> pd.DataFrame:
         cells.text[0, 0] = "site"
     cells = headed(cells)
     top, body = cells.text[0], cells[1:]
-    blocks: dict[str, dict[int, int]] = {}  # for each yearly thing, the column of each year
-    for j, name in enumerate(top):
-        if found := YEARLY.fullmatch(name):
-            thing = "count" if YEAR.fullmatch(name) else (found[1] + (found[3] or "")).strip(" _.")
-            blocks.setdefault(thing, {}).setdefault(int(found[2]), j)
+    blocks = _yearly_columns(top)
     years = dict(sorted(blocks.pop("count", {}).items()))
     blocks = {thing: block for thing, block in blocks.items() if len(block) > 1}
     yearly = {j for block in [years, *blocks.values()] for j in block.values()}
@@ -153,6 +150,21 @@ def _wide(cells: Cells, options: Options) -> pd.DataFrame:
         f"{counts.size - len(i):,} empty cell(s) taken as not surveyed"
     )
     return table
+
+
+def _yearly_columns(top: np.ndarray) -> dict[str, dict[int, int]]:
+    """Find the column of each year, for the counts and for anything else that is yearly.
+
+    >>> _yearly_columns(np.array(["site", "2019", "X2020", "obs2019"]))
+    {'count': {2019: 1, 2020: 2}, 'obs': {2019: 3}}
+    """
+    blocks: dict[str, dict[int, int]] = {}
+    for j, name in enumerate(top):
+        if found := YEARLY.fullmatch(name):
+            before, year, after = found.groups("")
+            thing = "count" if YEAR.fullmatch(name) else (before + after).strip(" _.")
+            blocks.setdefault(thing, {}).setdefault(int(year), j)
+    return blocks
 
 
 def _labels(cells: np.ndarray) -> list[Any]:

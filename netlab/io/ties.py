@@ -1,6 +1,5 @@
 """What every format is read into, and the one way from there to a graph."""
 
-import gc
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -58,6 +57,7 @@ class Ties:
 
     def on(self, labels: list[Any], places: np.ndarray) -> "Ties":
         """Move each node to its place among new labels. One whose place is -1 goes."""
+        # The old position of each new label, or -1. The spare last entry takes those who go.
         old = np.full(len(labels) + 1, -1)
         moved, first = np.unique(places, return_index=True)
         old[moved], ends = first, places[self.ends]
@@ -113,18 +113,31 @@ def two_modes(first: int, second: int) -> Columns:
 
 def matrix_ties(values: Any, two_mode: bool, first: int = 1) -> Ties:
     """List the ties of a matrix, dense or sparse. It is undirected when it is symmetric."""
-    rows, columns = (numbered(size, first) for size in values.shape)
+    labels = numbered(values.shape[0], first)
     entries = sparse.csr_array(values, dtype=float).tocoo(copy=True)
     entries.eliminate_zeros()
     ends, weight = np.column_stack(entries.coords).astype(int), entries.data
     if two_mode:
-        modes = two_modes(*values.shape)
-        return Ties(
-            rows + columns, ends + [0, len(rows)], weight, True, False, modes, numbered=True
-        )
+        return across_modes(values.shape, ends, weight, first)
     symmetric = is_symmetric(ends, weight)
     keep = (ends[:, 0] <= ends[:, 1]) | (not symmetric)
-    return Ties(rows, ends[keep], weight[keep], symmetric, not symmetric, numbered=True)
+    return Ties(labels, ends[keep], weight[keep], symmetric, not symmetric, numbered=True)
+
+
+def across_modes(
+    shape: tuple[int, int], ends: np.ndarray, weight: np.ndarray, first: int = 1
+) -> Ties:
+    """Tie n rows to m columns, given each end's position within its own mode."""
+    n, m = shape
+    return Ties(
+        numbered(n, first) + numbered(m, first),
+        ends + [0, n],
+        weight,
+        mutual=True,
+        directed=False,
+        node_attributes=two_modes(n, m),
+        numbered=True,
+    )
 
 
 def repeated(ends: np.ndarray, directed: bool | None) -> np.ndarray:
@@ -147,7 +160,7 @@ def build(ties: Ties, directed: bool, options: Options) -> nx.Graph:
     loop = ties.ends[:, 0] == ties.ends[:, 1]
     listed = np.flatnonzero(~loop & (ties.weight != 0))
     ends = ties.ends[listed]
-    if directed:
+    if directed:  # an undirected tie among arcs becomes two
         back = listed[np.broadcast_to(ties.mutual, len(loop))[listed]]
         listed, ends = np.r_[listed, back], np.r_[ends, ties.ends[back, ::-1]]
     unknown = np.isnan(ties.weight[listed])
@@ -199,16 +212,9 @@ def _graph(directed: bool, ties: Ties, ends: np.ndarray, columns: Columns) -> nx
     graph = nx.DiGraph() if directed else nx.Graph()
     graph.graph.update(ties.renamed_tables(ties.labels, gone=[]))
     labels = np.fromiter(ties.labels, object, len(ties.labels))
-    # Each tie is a new dict, and the garbage collector would search them all again and again.
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        graph.add_nodes_from(ties.labels)
-        for name, values in ties.node_attributes.items():
-            given = {k: v for k, v in zip(ties.labels, values, strict=True) if v is not None}
-            nx.set_node_attributes(graph, given, name)
-        graph.add_edges_from(zip(*labels[ends.T], *([data] if columns else []), strict=True))
-    finally:
-        if collecting:
-            gc.enable()
+    graph.add_nodes_from(ties.labels)
+    for name, values in ties.node_attributes.items():
+        given = {k: v for k, v in zip(ties.labels, values, strict=True) if v is not None}
+        nx.set_node_attributes(graph, given, name)
+    graph.add_edges_from(zip(*labels[ends.T], *([data] if columns else []), strict=True))
     return graph

@@ -27,7 +27,7 @@ def in_order(names: Iterable[str]) -> list[str]:
 
 
 def waves(ties: Ties, options: Options) -> Iterator[tuple[Ties, Options]]:
-    """Yield the networks that are wanted."""
+    """Part the ties by the first column that needs it, and each wanted part by the next."""
     columns = ties.edge_attributes
     by = [name for name in columns if options.by and word(name) == word(options.by)]
     if options.by and not by:
@@ -43,9 +43,7 @@ def waves(ties: Ties, options: Options) -> Iterator[tuple[Ties, Options]]:
             if len(rows) < 2 or "all" in options.wanted:
                 continue
             sought = column in certain or (options.several and not options.chosen)
-            directed = ties.directed if options.directed is None else options.directed
-            within = sum(repeated(ties.ends[at], directed).sum() for at in rows.values())
-            if not sought and within == repeated(ties.ends, directed).sum():
+            if not (sought or _share_a_pair(ties, rows.values(), options)):
                 continue
         if "" in rows:
             raise ValueError(f"some ties have no {column!r}. Fill it in, or pass relation='all'.")
@@ -58,3 +56,10 @@ def waves(ties: Ties, options: Options) -> Iterator[tuple[Ties, Options]]:
             yield from waves(part, narrowed)
         return
     yield ties, replace(options, wanted=tuple(name for name in options.wanted if name != "all"))
+
+
+def _share_a_pair(ties: Ties, groups: Iterable[np.ndarray], options: Options) -> bool:
+    """Tell whether some pair is in two groups of rows, so that pooling them would merge ties."""
+    directed = ties.directed if options.directed is None else options.directed
+    within = sum(repeated(ties.ends[rows], directed).sum() for rows in groups)
+    return bool(repeated(ties.ends, directed).sum() > within)
