@@ -4,7 +4,7 @@ Every draw is uniform and without replacement. In a directed graph a vertex name
 arcs, so that designs follow arcs forwards and "degree" means out-degree.
 """
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from itertools import pairwise, product
 from typing import Any
@@ -20,9 +20,7 @@ from netlab.sampling.sample import Sample
 
 
 def selection(graph: nx.Graph, nodes: Iterable[Hashable], *, seed: Seed = None) -> Sample:
-    """See these vertices, named in advance, and the ties among them. ``seed`` is not used.
-
-    ``nodes`` lists the vertices.
+    """See the vertices listed in ``nodes``, and the ties among them. ``seed`` is not used.
 
     >>> selection(nx.path_graph(5), [0, 1, 3])
     Sample by selection(): 3 of 5 vertices, and 1 tie
@@ -75,7 +73,7 @@ def ego(graph: nx.Graph, n: int, *, seed: Seed = None) -> Sample:
     first, neighbours = population.first, population.neighbours
     blocks = [np.sort(np.append(neighbours[first[v] : first[v + 1]], v)) for v in egos.tolist()]
     ties = np.vstack([block[population.ties_among(block)] for block in blocks])
-    return _along("ego", {"n": n}, population, egos, ties, egos, blocks)
+    return _along("ego", {"n": n}, population, egos, ties, asked=egos, blocks=blocks)
 
 
 def snowball(graph: nx.Graph, n: int, waves: int = 1, *, seed: Seed = None) -> Sample:
@@ -99,12 +97,10 @@ def snowball(graph: nx.Graph, n: int, waves: int = 1, *, seed: Seed = None) -> S
 def random_walk(
     graph: nx.Graph, steps: int, start: Hashable = None, *, seed: Seed = None
 ) -> Sample:
-    """Move again and again to a uniformly chosen neighbour, and see the ties crossed.
+    """Move ``steps`` times to a uniformly chosen neighbour, and see the ties crossed.
 
     Each vertex on the way shows its list of neighbours. The walk starts at ``start``, or at a
     uniform vertex that has a tie, and ends early if an arc leads to a vertex that names nobody.
-
-    ``steps`` is the number of moves.
     """
     population, rng = Population.of(graph), np.random.default_rng(seed)
     if start is not None and start not in graph:
@@ -115,7 +111,7 @@ def random_walk(
     uniform = rng.random(whole_number("steps", steps))
     path = loops.walk(population.first, population.neighbours, v, uniform)
     crossed, settings = np.column_stack([path[:-1], path[1:]]), {"steps": steps, "start": start}
-    return _along("random_walk", settings, population, crossed, crossed, np.unique(path))
+    return _along("random_walk", settings, population, crossed, crossed, asked=np.unique(path))
 
 
 def shortest_paths(graph: nx.Graph, sources: int, targets: int, *, seed: Seed = None) -> Sample:
@@ -150,11 +146,19 @@ def _among(
 
 
 def _along(
-    design: str, settings: dict, population: Population, drawn: np.ndarray, ties: Any, *known: Any
+    design: str,
+    settings: dict,
+    population: Population,
+    drawn: np.ndarray,
+    ties: np.ndarray,
+    asked: np.ndarray | None = None,
+    blocks: Sequence[np.ndarray] = (),
 ) -> Sample:
     """Make the sample of a design that follows ties, and may have met one several times."""
     seen, position = np.unique(np.append(ties, drawn), return_inverse=True)
     ties = position[: ties.size].reshape(-1, 2)
     keys = np.unique((ties if population.directed else np.sort(ties)) @ [len(seen), 1])
     ties = np.column_stack(np.divmod(keys, len(seen)))
-    return Sample(design, settings, population, population.everyone, drawn, seen, ties, *known)
+    return Sample(
+        design, settings, population, population.everyone, drawn, seen, ties, asked, blocks
+    )

@@ -32,10 +32,11 @@ def edge_count(sample: Sample, level: float = 0.95) -> Estimate:
     if sample.design == "edges":  # the list that they were drawn from gives their number
         listed = float(len(sample._population.edges))
         return Estimate(estimate=listed, se=0.0, low=listed, high=listed)
-    if reports:
-        found = reports.total(reports.edges(), 1 / 2, level)
+    if reports:  # a missed unit holds at least one end of a tie
+        found = reports.total(reports.edges(), more=1 / 2, level=level)
     else:
         n, m, ties = sample.n, sample.m, sample._ties
+        # S_2 is the sum over pairs of their ties squared, so each returned arc adds one to m.
         returned = np.isin(ties @ [n, 1], ties @ [1, n]).sum() if sample._population.directed else 0
         degree = np.bincount(ties.ravel(), minlength=n)
         # A hub that was not drawn leaves no trace. Under the heaviest power law that has a mean,
@@ -62,7 +63,7 @@ def triangles(sample: Sample, level: float = 0.95) -> Estimate:
         # The paths through hubs that were named but not asked may be closed as often as the rest.
         at_hubs = reports.paths_at_hubs(0) * max(found.sum(), 1 / 3) / max(paths.sum(), 1)
         return reports.total(found, max(at_hubs, 1 / 3), level)
-    by_vertex, pair_squares = loops.triple_sums(sample.n, sample._ties, 1.0, 0.0)
+    by_vertex, pair_squares = loops.triple_sums(sample.n, sample._ties, closed=1.0, open_=0.0)
     seen = round(by_vertex.sum() / 3)
     # A missed hub that was tied to a vertex and to its neighbours would close each of those ties.
     degree = np.bincount(sample._ties.ravel(), minlength=sample.n)
@@ -76,11 +77,12 @@ def transitivity(sample: Sample, level: float = 0.95) -> Estimate:
         unclosed = max(reports.paths_at_hubs(1), 1)
         return reports.ratio(3 * reports.triangles(), reports.two_paths(), 1, unclosed, level)
     n, N = sample.n, sample.N
-    closed = round(loops.triple_sums(n, sample._ties, 1.0, 0.0)[0].sum() / 3)
+    closed = round(loops.triple_sums(n, sample._ties, closed=1.0, open_=0.0)[0].sum() / 3)
     degree = np.bincount(sample._ties.ravel())
     if not (paths := int(degree @ (degree - 1)) // 2):
         return Estimate(estimate=nan, se=nan, low=nan, high=nan)
     # A ratio errs as the total of (numerator - value * denominator) does, over the denominator.
+    # In that total a triangle, which is three closed paths, scores 3 - 3 value, and a path -value.
     value = 3 * closed / paths
     by_vertex, pair_squares = loops.triple_sums(n, sample._ties, 3 - 3 * value, -value)
     squares = closed * (3 - 3 * value) ** 2 + (paths - 3 * closed) * value**2

@@ -77,9 +77,8 @@ def jackknife(y: np.ndarray, x: np.ndarray, unseen: float) -> float:
     n, total = len(y), float(x.sum())
     if n == 1:
         return nan if unseen else 0.0
-    moves = (y - float(y.sum()) / total * x) / np.where(
-        x < total, total - x, inf
-    )  # if one is left out
+    # How far the ratio moves when each unit is left out. One that holds all of x moves nothing.
+    moves = (y - float(y.sum()) / total * x) / np.where(x < total, total - x, inf)
     return unseen * (n - 1) / n * float(moves @ moves)
 
 

@@ -1,8 +1,9 @@
 """The graph that samples are drawn from, as arrays that are built once.
 
 The arrays live in the graph's ``__networkx_cache__``, which networkx empties whenever a vertex or
-an edge is added or removed. It does not notice ``graph.nodes[v]["grade"] = 10``, so a group is
-looked up afresh for each sample, except while a study holds the graph still.
+an edge is added or removed. It does not notice ``graph.nodes[v]["grade"] = 10``. So for each sample
+a group is looked up afresh, and any weights and modes are compared with those that were converted,
+except while a study holds the graph still.
 """
 
 from collections.abc import Hashable, Iterable, Mapping
@@ -44,7 +45,9 @@ class Population:
             require_simple(graph)
         cache = graph.__networkx_cache__  # which networkx lets a user set to None
         if cache and cache.get(__name__) and not len(graph.graph.get("unobserved", ())):
-            return cache[__name__][0]
+            population, marks = cache[__name__]
+            if all(data.get(key) is value for data, key, value in marks):
+                return population
         if len((network := Network.of(graph)).unobserved):
             raise ValueError(
                 "This graph has unobserved pairs, and a population must be known in full. To count "
@@ -61,7 +64,7 @@ class Population:
         )
         # A view, such as graph.subgraph(...), is frozen, and is not told when its graph changes.
         if cache is not None and not nx.is_frozen(graph):
-            cache[__name__] = _Unsaved([population])
+            cache[__name__] = _Unsaved([population, _marks(graph)])
         return population
 
     @cached_property
@@ -135,7 +138,7 @@ class Population:
         """Return this population with a frozen view for its graph, for many samples to share."""
         roll = {node: dict(data) for node, data in self.graph.nodes(data=True)}
         held = replace(self, graph=self.graph.copy(as_view=True), roll=roll, groups={})
-        held.graph.__networkx_cache__[__name__] = _Unsaved([held])
+        held.graph.__networkx_cache__[__name__] = _Unsaved([held, []])
         return held
 
     def require_unedited(self) -> None:
@@ -145,6 +148,13 @@ class Population:
                 data.clear()
                 data.update(self.roll[node])
             raise ValueError("Replicates share one graph, so a design must edit graph.copy().")
+
+
+def _marks(graph: nx.Graph) -> list[tuple[dict, str, Any]]:
+    """List the attributes that say which ties exist or could, each with the dict that holds it."""
+    ties = (data for _, named in graph.adjacency() for data in named.values())
+    owners = [("weight", ties), ("bipartite", graph.nodes.values())]
+    return [(data, key, data[key]) for key, dicts in owners for data in dicts if key in data]
 
 
 def _members(graph: nx.Graph, where: dict[str, tuple]) -> np.ndarray:

@@ -26,6 +26,7 @@ class Reports:
         every = {"edges": len(population.edges), "random_walk": inf}.get(self.design, self.N)
         self.unseen = 1 - len(units) / every
         # A row for each unit: the degrees that it reports, and how much of a vertex each is worth.
+        # Ties lead to a vertex in proportion to its degree, which the weight undoes.
         ends = units.reshape(len(units), -1)
         self.degree = population.degree[ends[:, :1] if population.directed else ends]
         self.weight = 1 / self.degree if self.by_ties else np.ones(self.degree.shape)
@@ -66,9 +67,10 @@ class Reports:
         return min(weight * pairs.sum() - self.two_paths().sum(), weight * missed(pairs))
 
     def total(self, y: np.ndarray, more: float, level: float) -> Estimate:
-        """Scale up by what the design knows: how many edges it drew from, or else N."""
-        edges = self.design == "edges"
-        known, x = (len(self.population.edges), self.edges()) if edges else (self.N, self.vertices)
+        """Scale the parts y up by a total that is known: the edges drawn from, or else N."""
+        known, x = self.N, self.vertices
+        if self.design == "edges":
+            known, x = len(self.population.edges), self.edges()
         return self.ratio(y, x, more, self.heaviest, level, share=False).times(known)
 
     def ratio(
@@ -84,7 +86,8 @@ class Reports:
         if not (total := float(x.sum())):
             return Estimate(estimate=nan, se=nan, low=nan, high=nan)
         value = min(float(y.sum()) / total, 1 if share else inf)
-        parts, down, up = y - value * x, value * less, more * (1 - value * share)
+        # A unit pulls the ratio by its y - value x. In a share, what is added to y joins x too.
+        parts, down, up = y - value * x, value * less, more * (1 - value if share else 1)
         if self.by_ties:  # hubs are found, and may pull either way
             down, up = max(missed(-parts), down), max(missed(parts), up)
         elif not share:  # hubs are missed, and would add to a count
@@ -98,6 +101,7 @@ class Reports:
         pull = self.heaviest / total
 
         def row(k: int, share: float) -> Estimate:
+            # A tie leads to a vertex of degree k with k times the chance, so it weighs 1 / k.
             variance = share and self._variance(np.vecdot(weight, degree == k), self.vertices)
             up = (1 - share) * pull / max(k * self.by_ties, 1)
             return self._interval(share, variance, share * pull, up, level, share=True)

@@ -35,13 +35,11 @@ def study(
     batches: int = 16,
     progress: bool = True,
 ) -> pd.DataFrame:
-    """Run ``estimator(design(graph, seed=...))`` again and again, and return a row for each time.
+    """Run ``estimator(design(graph, seed=...))`` for so many ``replicates``, a row for each.
 
     The estimator returns a dict of columns, or a number for the column "estimate". Each replicate
     has its own random generator, so any ``executor`` gives the same table as none. An executor is
     sent the graph with each of ``batches`` tasks. A progress bar appears if it is slow.
-
-    ``replicates`` is the number of times.
 
     >>> study(nx.complete_graph(9), partial(vertices, n=3), lambda sample: sample.m, 2, seed=1)
                estimate
@@ -165,11 +163,9 @@ class Assessment(Result):
 def assess(
     results: pd.DataFrame | Mapping[str, pd.DataFrame], truth: float | Mapping[str, float]
 ) -> Assessment:
-    """Find the bias, error and coverage of one study, or of a dict of them.
+    """Find the bias, error and coverage of the ``results`` of one study, or of a dict of them.
 
     ``truth`` is one number, or a dict with a number for each study.
-
-    ``results`` is what ``study`` returned, or the dict.
     """
     studies = {"study": results} if isinstance(results, pd.DataFrame) else dict(results)
     truths = dict(truth) if isinstance(truth, Mapping) else dict.fromkeys(studies, truth)

@@ -237,6 +237,17 @@ def test_an_edge_of_weight_zero_is_no_tie(graph, name):
         assert ties(found.with_unobserved()) == ties(plain.with_unobserved())
 
 
+def test_a_weight_or_a_mode_that_is_edited_in_place_shows_in_the_next_sample():
+    graph = nx.Graph([(0, 1, {"weight": 2}), (1, 2, {"weight": 0})])
+    assert ties(sampling.vertices(graph, 3).graph) == ties(nx.Graph([(0, 1)]))
+    graph[0][1]["weight"], graph[1][2]["weight"] = 0, 3
+    assert ties(sampling.vertices(graph, 3).graph) == ties(nx.Graph([(1, 2)]))
+    nx.set_node_attributes(graph, {0: 0, 1: 0, 2: 1}, "bipartite")
+    assert sampling.density(sampling.vertices(graph, 3)).estimate == 1 / 2
+    graph.nodes[2]["bipartite"] = 0
+    assert sampling.density(sampling.vertices(graph, 3)).estimate == 1 / 3
+
+
 def test_an_edge_with_a_blank_weight_is_unobserved():
     with pytest.raises(ValueError, match="blank weight"):
         sampling.ego(nx.Graph([(1, 2, {"weight": np.nan}), (2, 3)]), 1)
