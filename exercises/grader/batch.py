@@ -38,11 +38,10 @@ def grade(options: Namespace, sheets: list[Sheet], rules: Rules) -> list[str]:
     work = list(collect(folder, sheets).values())
     handed_in = [sheet for sheet in sheets if any(one.sheet == sheet.name for one in work)]
     for sheet in handed_in:
-        if sheet.public and {o.private for o in work if o.cells and o.sheet == sheet.name} == {
-            True
-        }:
+        copies = [one for one in work if one.cells and one.sheet == sheet.name]
+        if sheet.public and copies and all(one.private for one in copies):
             raise ValueError(f"These copies of {sheet.name} are private. Give their --source.")
-    if options.gradebook and handed_in[1:] and not options.chapter:
+    if options.gradebook and len(handed_in) > 1 and not options.chapter:
         names = listing(sheet.name for sheet in handed_in)
         raise ValueError(f"{names} were handed in. Say with --chapter which make up the score.")
     table = options.gradebook and Gradebook(options.gradebook, options.column, work, handed_in)

@@ -65,7 +65,7 @@ class Marks:
         """Refuse a mark that is out of range, or that a slip of typing would leave unused."""
         self.path, self.as_read = path, _read(path) if path.exists() else []
         self.rows: dict[str, Row] = {}
-        most = {
+        most = {  # the points possible, by the key of each answer in the class
             digest(one.student.label, one.sheet, name): exercise.points
             for one in work
             for name, exercise in sheets[one.sheet].exercises.items()
@@ -79,8 +79,11 @@ class Marks:
             key = found["whose"] if found else _named(row)
             if _named(row) in most and _named(row) != key:
                 raise ValueError(f"{path}: {_whose(row)} has another row's id. Clear that id.")
-            if key not in most and (renamed := by_number.get(row["student"].rpartition("_")[2])):
-                key = now if (now := _named(row | {"student": renamed})) in most else key
+            # A student whom the site has renamed still has the number that ends their label.
+            name_now = by_number.get(row["student"].rpartition("_")[2], "")
+            key_now = _named(row | {"student": name_now})
+            if key not in most and key_now in most:
+                key = key_now
             if key in most:
                 self._points(row, most[key])
             elif row["points"] and not found:
@@ -185,9 +188,8 @@ def _write(path: Path, columns: list[str], rows: list[dict[str, Any]]) -> None:
 
 def _read(path: Path) -> list[Row]:
     """Read marks.csv as text. Its heading "points" shows where it starts."""
-    table, _ = read_table(
-        path, r"^.*\bpoints\W*?([,;\t|]).*|^.*([,;\t|])\W*points\W*$", skipinitialspace=True
-    )
+    followed, last = r"^.*\bpoints\W*?([,;\t|]).*", r"^.*([,;\t|])\W*points\W*$"
+    table, _ = read_table(path, f"{followed}|{last}", skipinitialspace=True)
     top, *body = ([unicodedata.normalize("NFC", cell).strip() for cell in row] for row in table)
     top = [name.lower() if name.lower() in MARKS else name for name in top]
     if any(top.count(name) > 1 for name in filter(None, top)):
@@ -199,6 +201,7 @@ def _read(path: Path) -> list[Row]:
                 "put quotation marks around any cell that holds a comma."
             )
     rows = ({name: cell for name, cell in zip(top, row, strict=False) if name} for row in body)
+    # A row whose cells are its own headings comes from pasting two tables together.
     return [row for row in rows if any(row.values()) and list(row) != list(row.values())]
 
 
@@ -223,6 +226,7 @@ def _filled(row: Row) -> bool:
 
 
 def _named(row: Row) -> str:
+    """Return the key that a row's student, sheet and exercise spell, whatever its id says."""
     return digest(*(_as_typed(row[column]) for column in ("student", "sheet", "exercise")))
 
 

@@ -52,28 +52,18 @@ def mark(sheet: Sheet, cells: list[Cell], rules: Rules) -> Marked:
     cells = identify(cells, released)
     marked = Marked(list(changes(cells, released)), answers=answers(cells, released))
     checked = {name: one for name, one in sheet.exercises.items() if not one.written}
-    excused = {c.source for c in sheet.cells if "raises-exception" in c.metadata.get("tags", [])}
-    given = {cell.role: cell for cell in released if cell.given}
     cells = restored(cells, released)
+    # An exercise is due at the last copy of its check, or of its answer if the check was deleted.
     last = {cell.role: i for i, cell in enumerate(cells)}
     due = {last.get(f"check-{name}", last.get(f"answer-{name}")): name for name in checked}
     results, errors, error = dict.fromkeys(checked, Verdict("blank")), {}, ""
 
     with closing(Session(rules, sheet, marked.notes)) as session:
         for i, cell in enumerate(cells):
-            runs = cell.kind == "code" and not (cell.role.startswith("check-") and cell in released)
-            if (
-                runs
-                and not (ran := session.take("cell", cell.source))
-                and cell.source not in excused
-            ):
-                marked.troubles.append([cell.source[:300], ran.message])
-                marked.notes += ["error in a cell"] * (ran.outcome == "error")
-                if cell.role not in given:
-                    error = f"Your cell stopped. {ran.message}"
-                elif cell != given[cell.role]:  # what the student added must not block the rest
-                    session.take("cell", given[cell.role].source)
-            if name := due.get(i):
+            # The grader judges in place of the sheet's own call of check().
+            if cell.kind == "code" and not (cell.role.startswith("check-") and cell in released):
+                error = _run_cell(session, cell, sheet, released, marked) or error
+            if name := due.get(i):  # the last error since the exercise before may explain a failure
                 results[name], errors[name], error = _visible(session, checked[name]), error, ""
         for name, first in results.items():
             if not first and first.outcome not in STOPS:
@@ -82,15 +72,32 @@ def mark(sheet: Sheet, cells: list[Cell], rules: Rules) -> Marked:
         results |= {name: _hidden(session, checked[name]) for name in checked if results[name]}
 
     for name, verdict in results.items():
-        marked.outcomes[name], error = verdict.outcome, "" if verdict else errors.get(name, "")
-        marked.messages[name] = error or (
-            UNANSWERED if verdict.outcome == "blank" else verdict.message
-        )
+        message = UNANSWERED if verdict.outcome == "blank" else verdict.message
+        marked.outcomes[name] = verdict.outcome
+        marked.messages[name] = message if verdict else errors.get(name) or message
     wrote = any(marked.answers[name] for name in sheet.exercises if name not in checked)
     if not (wrote or marked.troubles) and set(marked.outcomes.values()) <= {"blank"}:
         marked.notes.append("blank")
     marked.notes = list(dict.fromkeys(marked.notes))
     return marked
+
+
+def _run_cell(
+    session: Session, cell: Cell, sheet: Sheet, released: list[Cell], marked: Marked
+) -> str:
+    """Run a cell and record any trouble. If the code was the student's, say what stopped it."""
+    excused = {c.source for c in sheet.cells if "raises-exception" in c.metadata.get("tags", [])}
+    if (ran := session.take("cell", cell.source)) or cell.source in excused:
+        return ""
+    marked.troubles.append([cell.source[:300], ran.message])
+    if ran.outcome == "error":
+        marked.notes.append("error in a cell")
+    given = next((one for one in released if one.given and one.role == cell.role), None)
+    if given is None:
+        return f"Your cell stopped. {ran.message}"
+    if cell != given:  # what the student added must not block the rest
+        session.take("cell", given.source)
+    return ""
 
 
 def rehearse(sheet: Sheet, rules: Rules, submitted: Iterable[Cell] = ()) -> None:
@@ -116,18 +123,30 @@ def misjudged(sheet: Sheet, rules: Rules) -> Iterator[str]:
         for cell in cells_of(source_notebook(sheet)):
             if one := sheet.exercises.get(cell.role.removeprefix("answer-")):
                 session.take("keep", "", [])
-                for kind, others in ("RIGHT", [(c, "") for c in one.right]), ("WRONG", one.wrong):
-                    for number, (code, says) in enumerate(others, 1):
-                        session.started = monotonic()  # each has a whole notebook's time
-                        seen = session.take("cell", code) and _visible(session, one)
-                        verdict = seen and _hidden(session, one)
-                        told = bool(seen) if says is None else not seen and says in seen.message
-                        if not (verdict if kind == "RIGHT" else told and not verdict):
-                            got = verdict.message or "It passes."
-                            yield f"{sheet.name}, {one.name}, {kind} {number} gets: {got}"
-                        session.take("recall", "")
+                for number, code in enumerate(one.right, 1):
+                    if not (verdict := _try_answer(session, one, code)[1]):
+                        yield _unexpected(sheet, one, f"RIGHT {number}", verdict)
+                for number, (code, says) in enumerate(one.wrong, 1):
+                    seen, verdict = _try_answer(session, one, code)
+                    # Without words to expect, it must get past the visible checks.
+                    as_keyed = bool(seen) if says is None else not seen and says in seen.message
+                    if verdict or not as_keyed:
+                        yield _unexpected(sheet, one, f"WRONG {number}", verdict)
             if cell.kind == "code" and not cell.role.startswith("check-"):
                 session.take("cell", cell.source)
+
+
+def _try_answer(session: Session, exercise: Exercise, code: str) -> tuple[Verdict, Verdict]:
+    """Return the visible verdict and the final one, and put the variables back as they were."""
+    session.started = monotonic()  # each answer has a whole notebook's time
+    seen = session.take("cell", code) and _visible(session, exercise)
+    verdict = seen and _hidden(session, exercise)
+    session.take("recall", "")
+    return seen, verdict
+
+
+def _unexpected(sheet: Sheet, exercise: Exercise, which: str, verdict: Verdict) -> str:
+    return f"{sheet.name}, {exercise.name}, {which} gets: {verdict.message or 'It passes.'}"
 
 
 def _visible(session: Session, exercise: Exercise) -> Verdict:

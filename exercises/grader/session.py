@@ -35,6 +35,9 @@ MOST_PROCESSES = 32
 WAITING = 3  # a step may take this many times its CPU limit by the clock
 GRACE = 2  # seconds in which a worker may end a step itself, and so keep its variables
 SETUP_SECONDS = 600
+# In cells' limits, how long a notebook's cells may go on, and then its checks.
+ALL_CELLS, ALL_CHECKS = 20, 30
+PATIENCE, HURRY = 3, 10  # after three timeouts, a cell gets a tenth of the limit
 VERDICTS = ("passed", "blank", "wrong", "error")
 STOPS = {
     "timed out": "It ran for too long and was stopped. Does every loop end?",
@@ -88,15 +91,16 @@ class Session:
 
     def take(self, action: str, *arguments: Any) -> Verdict:
         """Take a step. Time runs out for cells first, so that checks can still award points."""
-        hurried = action == "cell" and self.notes.count("timed out") >= 3
-        step = action, arguments, self.rules.seconds / (10 if hurried else 1)
-        allowed = self.rules.seconds * (20 if action == "cell" else 30)
+        hurried = action == "cell" and self.notes.count("timed out") >= PATIENCE
+        step = action, arguments, self.rules.seconds / (HURRY if hurried else 1)
+        allowed = self.rules.seconds * (ALL_CELLS if action == "cell" else ALL_CHECKS)
         verdict = Verdict("timed out")
         while time.monotonic() - self.started < allowed:
             if not self.student.close.alive:
                 self._replay()
                 continue
-            verdict = self._run([self.checker] * (action == "check") + [self.student], *step)
+            workers = [self.checker, self.student] if action == "check" else [self.student]
+            verdict = self._run(workers, *step)
             if action != "check" and self.student.close.alive:
                 self.history.append(step)
             if action == "check" and verdict.outcome in STOPS:  # it was left in mid-check
@@ -124,6 +128,7 @@ class Session:
         return worker
 
     def _replay(self) -> None:
+        """Start a new worker and retake the steps. If one is fatal this time, forget it."""
         self.student = self._prepared()
         for step in list(self.history):
             self._run([self.student], *step)
@@ -134,18 +139,23 @@ class Session:
     def _run(self, workers: list[Worker], action: str, arguments: Any, seconds: float) -> Verdict:
         """Have the first worker take a step. One that dies, or will not stop, is closed."""
         line, busy = json.dumps({"action": action, "arguments": arguments}).encode(), workers[0]
+        checking = len(workers) > 1
 
         def talk() -> None:  # on a thread, since a worker that hangs can block a write or a read
             nonlocal line, busy
             for busy in cycle(workers):
-                if not ((line := busy.exchange(line)).startswith(b"[") and workers[1:]):
+                line = busy.exchange(line)
+                if not (checking and line.startswith(b"[")):  # an array is for the other worker
                     break
 
         if not (stop := self._watch(Thread(target=talk, daemon=True), workers, seconds)):
             with suppress(ValueError, LookupError, TypeError, RecursionError):
                 reply = json.loads(line[:20_000])
-                if reply["outcome"] in (*STOPS, *VERDICTS * (busy is workers[0])):
-                    self.notes += ["too much output"] if reply["noisy"] and not workers[1:] else []
+                # In a check, the student's worker may say that it was stopped, and nothing else.
+                believed = (*STOPS, *VERDICTS) if busy is workers[0] else tuple(STOPS)
+                if reply["outcome"] in believed:
+                    if reply["noisy"] and not checking:
+                        self.notes.append("too much output")
                     return Verdict(reply["outcome"], str(reply["message"]))
         workers[-1].close()
         return Verdict(stop or "crashed", line[:500].decode(errors="replace"))

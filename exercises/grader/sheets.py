@@ -21,6 +21,7 @@ from netlab.grading.checks import PREFIXES, asked_for
 SOLUTIONS = Path(__file__).resolve().parents[1] / "solutions"
 # Otherwise jupytext takes a comment such as "# copy the graph" for a shell command.
 PERCENT = {"extension": ".py", "format_name": "percent", "comment_magics": False}
+IMPORTS = (ast.Import, ast.ImportFrom)
 LISTS = ("HINTS", "WRONG", "RIGHT", "RUBRIC")
 MARKER = re.compile(r"^[ \t]*(#+ *)?(BEGIN|END) SOLUTION.*\n?", re.MULTILINE)
 NAME = re.compile(r"[A-Za-z_]\w{0,49}", re.ASCII)  # fit for a cell's id, as nbformat defines it
@@ -116,7 +117,7 @@ def _exercises(cells: list[Any]) -> dict[str, Exercise]:
             body = ast.parse(cell.source).body
             if any(name.startswith("hidden_") for node in body for name in _defined(node)):
                 raise ValueError(f'{title!r} has a hidden check in a cell without key="name".')
-            shared += [node for node in body if isinstance(node, ast.Import | ast.ImportFrom)]
+            shared += [node for node in body if isinstance(node, IMPORTS)]
     if answer is not None:
         raise ValueError(f'A cell with key="{answer.metadata.exercise}" must follow that exercise.')
     if not exercises:
@@ -195,9 +196,8 @@ def _program(checks: Sequence[ast.stmt], shared: list[ast.stmt]) -> str:
         earlier = shared if isinstance(node, ast.FunctionDef) else shared[: shared.index(node)]
         for name in _read_by(compile(ast.unparse(node), "", "exec")):
             found = [other for other in earlier if name in _defined(other)]
-            found = [
-                o for o in found if o is found[-1] or isinstance(o, ast.Import | ast.ImportFrom)
-            ]
+            # Imports add up, as `import scipy.stats` and `import scipy.sparse` do.
+            found = [o for o in found if o is found[-1] or isinstance(o, IMPORTS)]
             kept += [other for other in found if other not in kept]
     return "\n".join(ast.unparse(node) for node in [*shared, *checks] if node in kept)
 
@@ -221,7 +221,7 @@ def _defined(node: ast.stmt) -> Iterable[str]:
     """Name what a definition, an import or an assignment binds."""
     if isinstance(node, ast.FunctionDef | ast.ClassDef):
         return [node.name]
-    if isinstance(node, ast.Import | ast.ImportFrom):
+    if isinstance(node, IMPORTS):
         return [alias.asname or alias.name.split(".")[0] for alias in node.names]
     if isinstance(node, ast.AnnAssign):
         return [ast.unparse(node.target)]

@@ -148,8 +148,9 @@ def _by_student(files: list[File], path: Path) -> dict[str, list[File]]:
     work = [file for file in inner if file.parts[-1].lower().endswith((".ipynb", ".zip"))]
     if len({file.parts[0] for file in files}) == 1 and work and not _owner(files[0]).site:
         exported = all(_owner(file).site or BLACKBOARD.match(file.parts[0]) for file in work)
-        if exported or (path.is_file() and (work[1:] or work[0].parts[1:])):
-            files = inner  # a folder around the class
+        # One folder is around the class, unless it could be that of the only student.
+        if exported or (path.is_file() and (len(work) > 1 or len(work[0].parts) > 1)):
+            files = inner
     if files and all(BLACKBOARD.match(file.parts[0]) for file in files):
         raise ValueError(f"{path} is named as Blackboard exports. {LAYOUTS}")
     students: dict[str, list[File]] = defaultdict(list)
@@ -203,6 +204,7 @@ def _notebook(data: bytes, stray: Submission, sheets: dict[str, Sheet]) -> Submi
     about = notebook.get("metadata", {}).get("netlab", {})
     if about.get("format", FORMAT) > FORMAT:
         return replace(stray, notes=("made by a newer netlab",))
+    # Without its metadata, it is the sheet with which it shares most cells, and at least two.
     sources = {cell.source for cell in cells}
     shared = {name: len(sources & {c.source for c in one.cells}) for name, one in sheets.items()}
     likeliest = max(shared, key=shared.__getitem__)
@@ -230,28 +232,32 @@ def _whole_cells(data: bytes) -> Iterator[Any]:
 
 def _choose(work: list[Submission], sheet: str, handed_in: set[str]) -> Submission:
     """Pick the file to grade, or the one that best explains why there is nothing to grade."""
-    copies = [one for one in work if one.sheet == sheet]
-    strays = copies or [one for one in work if one.file and one.sheet not in handed_in]
-    if not copies and any(one.cells for one in work):  # a PDF or data may go with another sheet
-        strays = [one for one in strays if one.file.endswith(".ipynb")]
-    best = max(strays, key=_rank, default=Submission(work[0].student, notes=("missing",)))
-    cells, notes = best.cells if copies else [], best.notes or ("wrong file",) * (not copies)
-    notes += ("several copies",) * (sum(bool(one.cells) for one in copies) > 1)
+    if copies := [one for one in work if one.sheet == sheet]:
+        best = max(copies, key=_rank)
+        cells, notes = best.cells, best.notes
+        notes += ("several copies",) * (sum(bool(one.cells) for one in copies) > 1)
+    else:
+        strays = [one for one in work if one.file and one.sheet not in handed_in]
+        if any(one.cells for one in work):  # a PDF or data may go with another sheet
+            strays = [one for one in strays if one.file.endswith(".ipynb")]
+        best = max(strays, key=_rank, default=Submission(work[0].student, notes=("missing",)))
+        cells, notes = [], best.notes or ("wrong file",)
     others = tuple(one.file for one in work if one.file and one is not best)
     notes += ("late",) * best.student.late
     return replace(best, sheet=sheet, cells=cells, notes=notes, others=others)
 
 
 def _rank(one: Submission) -> tuple[Any, ...]:
-    """Prefer a whole notebook with answers, then Canvas's later upload, then the further on."""
+    """Order a student's files. Each item decides only among those that are equal so far."""
     gaps = [has_gap(cell.source) for cell in one.cells if cell.role.startswith("answer-")]
-    usable = bool(one.cells), not (gaps and all(gaps)), not one.notes, one.file.endswith(".ipynb")
-    uploaded = [int(number) for number in one.student.numbers[1:]]
     return (
-        usable,
-        uploaded,
+        bool(one.cells),  # it can be run
+        not (gaps and all(gaps)),  # it is not the blank sheet
+        not one.notes,  # it is whole
+        one.file.endswith(".ipynb"),
+        [int(number) for number in one.student.numbers[1:]],  # Canvas numbers uploads in order
         gaps.count(False),
         one.passes,
-        one.saved * (not one.student.site),
+        0 if one.student.site else one.saved,  # an export's times are those of the download
         one.file,
     )

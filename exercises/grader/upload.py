@@ -24,8 +24,10 @@ class Gradebook:
         self.table, self.style = read_table(path, r"^.*?([,;\t])")
         top, *body = filter(any, self.table)
         if any(one.student.site == "Canvas" for one in work):
-            self.column, ids = _assignment(path, top, title, sheets), 1 + (top[0] == "LastName")
-            body = [row for row in body if row[self.column :]]
+            self.column = _assignment(path, top, title, sheets)
+            ids = 2 if top[0] == "LastName" else 1  # the name may take two columns
+            body = [row for row in body if len(row) > self.column]
+            # The row of points possible has a label, and no student's number.
             self.most = next((row[self.column] for row in body if row[0] and not row[ids]), "")
         else:
             self.column, ids = _grade_column(path, body), 0
@@ -41,7 +43,7 @@ class Gradebook:
             rows = [self.listed[n] for n in dict.fromkeys(numbers) if n in self.listed]
             # On Moodle, a group's folder has the group's name, and a number that is no member's.
             group = [r for r in body if student.name and _letters(student.name) in self._about(r)]
-            if not group and (rows[1:] or (rows and rows in self.rows.values())):
+            if not group and (len(rows) > 1 or (rows and rows in self.rows.values())):
                 raise ValueError(f"{path}: the number in {label} is not theirs alone.")
             self.rows[label] = group or rows
         if not any(self.rows.values()):
@@ -55,7 +57,8 @@ class Gradebook:
         total = sum({grade.sheet.name: grade.max_score for grade in grades}.values())
         most = number(self.most or "0") or total
         run = {grade.student for grade in grades if grade.submission.cells or grade.score}
-        waiting, point = {g.student for g in grades if g.to_mark}, "," if "," in self.most else "."
+        waiting = {grade.student for grade in grades if grade.to_mark}
+        point = "," if "," in self.most else "."
         for grade in grades:
             score = sum(one.score for one in grades if one.student == grade.student)
             for row in self.rows[grade.student]:

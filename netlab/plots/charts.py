@@ -28,9 +28,8 @@ def distribution(
 ) -> Axes:
     """Draw a histogram of draws, or of several named sets, with a line at the observed value.
 
-    Whole numbers get bars centred on them. ``label`` names the line.
-
-    ``bins`` is the number of bars, or their edges.
+    Whole numbers get bars centred on them. ``bins`` is the number of bars, or their edges, and
+    ``label`` names the line.
 
     >>> ax = distribution([1, 2, 2, 3], observed=5, xlabel="Triangles")
     >>> ax.patches[0].get_data().values.tolist()
@@ -69,9 +68,8 @@ def intervals(
 ) -> Axes:
     """Draw labelled estimates, a row each, with intervals from ``low`` to ``high``.
 
-    ``reference`` places a vertical line, and ``truth`` a cross in each row.
-
-    ``estimate`` is a Series or a dict, whose labels name the rows.
+    ``estimate`` is a Series or a dict, whose labels name the rows. ``reference`` places a vertical
+    line, and ``truth`` a cross in each row.
 
     >>> b = pd.Series({"edges": -2.0, "mutual": 1.5})
     >>> ax = intervals(b, b - 0.4, b + 0.4, xlabel="Log odds")
@@ -104,10 +102,8 @@ def curves(
 ) -> Axes:
     """Draw one curve, or several named ones that differ in colour and in dashes.
 
-    ``band`` is a pair (low, high) to shade.
-
     ``y`` holds a value for each ``x``, or is a dict or DataFrame of such curves. ``marker`` is one
-    of matplotlib's, such as "o".
+    of matplotlib's, such as "o", and ``band`` is a pair (low, high) to shade.
 
     >>> ax = curves([0, 1, 2], {"line": [0, 1, 2], "square": [0, 1, 4]}, xlabel="x")
     """
@@ -155,9 +151,8 @@ def degrees(
 ) -> Axes:
     """Draw the distribution of the "total", "in" or "out" degree in one graph or several.
 
+    ``graphs`` is one graph, or a dict of them by name, and ``kind`` chooses the degree.
     ``tail=True`` draws the share of vertices with each degree or more, on logarithmic axes.
-
-    ``graphs`` is one graph, or a dict of them by name. ``kind`` chooses the degree.
 
     >>> degrees(nx.star_graph(3), tail=True).lines[0].get_xydata().tolist()
     [[1.0, 1.0], [3.0, 0.25]]

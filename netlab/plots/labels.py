@@ -80,6 +80,7 @@ def name_points(
     if ax.get_aspect() == 1:  # The data will fill one direction only.
         spans = np.array(ax.viewLim.size)
         extent = spans * np.min(page / np.abs(spans))
+    # Places are complex numbers, measured from the centre of the Axes.
     on_page = ((ax.transScale + ax.transLimits).transform(points) - 0.5) * extent @ [1, 1j]
     ink, darkness = on_page, np.ones(len(points))
     if edges is not None:  # Ten dots stand for an edge, and are as bad to cover as one point.
@@ -99,6 +100,7 @@ def name_points(
         centres = xy(on_page[i]) + shifts
         near = np.abs(ink - on_page[i]) < 90 + diameters[i] + 2 * np.hypot(*half)
         near[i] = False
+        # A place costs more for the ink under it, the names it meets and its reach off the page.
         under = (np.abs(xy(ink[near]) - centres[:, None]) < half + [4, 6]).all(axis=2)
         clashes = (np.abs(taken[:, 0] - centres[:, None]) < half + taken[:, 1]).all(axis=2)
         outside = (np.abs(centres) + half - page / 2 - 8).clip(0).sum(axis=1)

@@ -1,6 +1,5 @@
 """Pictures of a graph: nodes and edges, or the adjacency matrix."""
 
-from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
@@ -23,6 +22,7 @@ from netlab.plots.style import BLUE, COLOURS, GREY, INK, LIGHT, ORANGE, literal,
 __all__ = ["adjacency", "network"]
 
 SQUARE = Path(0.9 * (Path.unit_rectangle().vertices - 0.5), closed=True)  # type: ignore[operator]
+BRIGHTNESS = [0.3, 0.59, 0.11]  # of red, green and blue, to the eye
 MOST_CELLS = 400  # along a side of a matrix's image
 
 
@@ -71,6 +71,7 @@ def network(
     if not (n := len(graph)):
         return ax
     points, edges, side = places(graph, pos), numbered_edges(graph), room(ax).min()
+    # The usual diameter, in points. A name of two letters goes inside a node of 9 or more.
     usual = np.clip(0.3 * side / np.sqrt(n), 2, 17)
     if labels is None:  # Names may take up a quarter of the picture.
         covered = 0.8 * SIZE**2 * sum(len(str(node)) for node in graph)
@@ -79,17 +80,14 @@ def network(
     inside = size is None and usual >= 9 and all(len(text) <= 2 for text in texts.values())
     diameters = _diameters(graph, size, max(usual, 16) if texts and inside else usual)
 
-    plain = isinstance(colour, str | tuple) and is_color_like(colour)
-    plain = plain and not any(colour in data for _, data in graph.nodes(data=True))
-    fills = to_rgba_array([colour] * n) if plain else _fills(ax, _values(graph, colour), legend)
-    if plain and colour == BLUE:
-        fills[second_mode(graph)] = to_rgba(GREY)
-    rims, rim_widths = to_rgba_array(["white"] * n), np.minimum(diameters / 12, 1)
     wanted = set() if highlight is None else set(_several(graph, highlight))
-    chosen = np.array([node in wanted for node in graph])
-    if plain:
-        fills[chosen] = to_rgba(ORANGE)
-    else:
+    chosen, second = np.array([node in wanted for node in graph]), second_mode(graph)
+    rims, rim_widths = to_rgba_array(["white"] * n), np.minimum(diameters / 12, 1)
+    if _is_one_colour(graph, colour):
+        fills = to_rgba_array([colour] * n)
+        fills[second & (colour == BLUE)], fills[chosen] = to_rgba(GREY), to_rgba(ORANGE)
+    else:  # The fill shows a value, so a chosen node gets a ring.
+        fills = _fills(ax, _values(graph, colour), legend)
         rims[chosen], rim_widths[chosen] = to_rgba(INK), 1.8
 
     _draw_edges(ax, graph, edges, points @ [1, 1j], diameters, highlight_edges)
@@ -100,13 +98,13 @@ def network(
     drawn = ax.scatter(
         points[order, 0], points[order, 1], diameters[order] ** 2, clip_on=False, **dots
     )
-    if (second := second_mode(graph)).any():
+    if second.any():
         drawn.set_paths([SQUARE if square else drawn.get_paths()[0] for square in second[order]])
     ax.set_aspect("equal", adjustable="datalim")
     ax.margins(0.04 + diameters.max() / side / 2 + 0.05 * (bool(texts) and not inside))
     if inside:
         for i, text in texts.items():
-            ink = INK if fills[i, :3] @ [0.3, 0.59, 0.11] > 0.55 else "white"
+            ink = INK if fills[i, :3] @ BRIGHTNESS > 0.55 else "white"
             x, y = points[i]
             ax.text(x, y, literal(text), color=ink, ha="center", va="center_baseline", size=SIZE)
     elif texts:
@@ -152,7 +150,7 @@ def adjacency(
     if n <= 40:
         _rule(ax, np.arange(n - 1) + 0.5, ends, "white")
     ticks, names = np.arange(0), []
-    if n <= 30 and groups is None if labels is None else labels:
+    if labels or (labels is None and n <= 30 and groups is None):
         ticks, names = np.arange(len(nodes)), nodes
     elif groups is not None and groups.nunique() <= 20:
         sizes = groups.groupby(groups, sort=False, dropna=False).size()
@@ -181,6 +179,13 @@ def _require_graph(graph: Any) -> None:
             f"Expected a networkx graph, not {type(graph).__name__}. A sample has one as .graph, "
             "and netlab.read_network() makes one from a file, a table or a matrix."
         )
+
+
+def _is_one_colour(graph: nx.Graph, colour: Any) -> bool:
+    """Tell "red" from an attribute's name. If it is both, such as "tan", the attribute wins."""
+    if not (isinstance(colour, str | tuple) and is_color_like(colour)):
+        return False
+    return not any(colour in data for _, data in graph.nodes(data=True))
 
 
 def _several(graph: nx.Graph, nodes: Any) -> Iterable[Hashable]:
@@ -262,6 +267,7 @@ def _draw_edges(
     diameters: np.ndarray,
     highlight: Any,
 ) -> None:
+    """Draw each edge as a curve between two ``points``, which are complex numbers."""
     if not len(edges):
         return
     wanted = set() if highlight is None else {(u, v) for u, v, *_ in highlight}
@@ -276,8 +282,7 @@ def _draw_edges(
     curves = np.column_stack([tails, heads])
     loops = edges[:, 0] == edges[:, 1]
     if graph.is_multigraph() or loops.any():  # Bow each repeat further out, and ring each loop.
-        seen: Counter[tuple[int, ...]] = Counter()
-        repeat = np.array([seen.update([e]) or seen[e] for e in map(tuple, edges)])[:, None]
+        repeat = 1 + pd.DataFrame(edges).groupby([0, 1]).cumcount().to_numpy()[:, None]
         t = np.linspace(0, 1, 25)
         bow = 0.5j * (repeat // 2) * (-1) ** repeat * t * (1 - t)
         radius = 0.025 * (np.abs(points - points.mean()).max() or 1) * (2 + repeat)
