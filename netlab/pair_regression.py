@@ -222,10 +222,11 @@ class _Regression:
         self.outcomes = errors[:, None] + self.own * (y @ self.own)
         self.outcomes /= np.linalg.norm(self.outcomes, axis=0)
 
-    def t(self, stand_ins: np.ndarray) -> np.ndarray:
-        """Return the t statistic of each column, were it to replace the covariate in its place."""
-        e = _centred(stand_ins)
-        squares = _dots(e, e) - ((self.basis.T @ e) ** 2).sum(axis=0) + _dots(self.own, e) ** 2
+    def t(self, e: np.ndarray) -> np.ndarray:
+        """Return the t statistic of each column of e, were it to stand in for that covariate."""
+        # All that e meets below is centred, so its own mean matters only to its length.
+        squares = _dots(e, e) - e.sum(axis=0) ** 2 / len(e)
+        squares += _dots(self.own, e) ** 2 - ((self.basis.T @ e) ** 2).sum(axis=0)
         # A stand-in that the other covariates explain entirely is evidence of nothing.
         lengths = np.sqrt(np.where(squares > NEGLIGIBLE, squares, np.inf))
         correlation = _dots(self.outcomes, e) / lengths

@@ -60,6 +60,7 @@ def cases(scale: int) -> dict:
         "comparison.plot": comparison.plot,
         "er.fit": lambda: er.fit(graph),
         "er.fit, two modes": lambda: er.fit(clubs),
+        "er.random_pairs": lambda: er.random_pairs(graph, 8 * n, rng),
         "ERFit.interval": chance.interval,
         "ERFit.summary": chance.summary,
         "ERFit.simulate, 10": lambda: chance.simulate(10, seed=1),

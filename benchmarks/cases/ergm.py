@@ -6,9 +6,14 @@ from functools import partial
 import networkx as nx
 import numpy as np
 
-from netlab import ergm
+from netlab import ergm, plots
 
 FORMULA = "edges + mutual + nodematch('group') + nodeicov('x') + gwesp(0.4)"
+
+
+@ergm.term
+def returned(graph, i, j):
+    return graph.has_edge(j, i)
 
 
 def cases(scale: int) -> dict:
@@ -25,6 +30,7 @@ def cases(scale: int) -> dict:
     waves = [graph, *ergm.simulate([graph, graph], steps, [np.log(1 / n), 1.5, 0.3, 0.5], seed=1)]
     pooled, panel = ergm.fit(rooms, terms, seed=1), ergm.fit(waves, steps, seed=1)
     clubs = nx.bipartite.gnmk_random_graph(n, n // 5, 3 * n, seed=1)
+    draws = ergm.simulate_statistics(graph, FORMULA, coef, 100, seed=1)
     held = partial(ergm.fit, graph, "mutual + gwesp(0.4)", seed=2)
     gaps = graph.copy()
     gaps.graph["unobserved"] = [(0, v) for v in range(1, n)]
@@ -43,6 +49,8 @@ def cases(scale: int) -> dict:
         "fit.tie_probabilities, panel": panel.tie_probabilities,
         "fit.gof, panel": lambda: panel.gof(seed=2),
         "fit.odds_ratios": fit.odds_ratios,
+        "ergm.fit, with a term of one's own": lambda: ergm.fit(graph, "edges + returned", seed=2),
+        "Comparison.criteria": table.criteria,
         "Comparison.to_html": table.to_html,
         "Comparison.to_csv": table.to_csv,
         "ergm.fit, two modes": lambda: ergm.fit(clubs, "edges + b1star(2) + gwb2dsp(0.5)", seed=2),
@@ -67,6 +75,7 @@ def cases(scale: int) -> dict:
         "fit.gof": lambda: fit.gof(seed=2),
         "fit.diagnostics": lambda: fit.diagnostics(seed=2),
         "fit.plot": fit.plot,
+        "plots.runaway": partial(plots.runaway, draws, draws.iloc[0]),
         "gof.plot": gof.plot,
         "diagnostics.plot": diagnostics.plot,
     }

@@ -13,6 +13,8 @@ from netlab import sampling
 def cases(scale: int) -> dict:
     graph, n = nx.powerlaw_cluster_graph(5000 * scale, 5, 0.3, seed=scale), 200 * scale
     nx.set_node_attributes(graph, {v: v % 20 for v in graph}, "group")
+    weighted = graph.copy()
+    nx.set_edge_attributes(weighted, 2, "weight")
     school = sampling.high_school(1000 * scale, seed=2)
     designs = {
         "selection": partial(sampling.selection, nodes=range(n)),
@@ -48,6 +50,7 @@ def cases(scale: int) -> dict:
     consistency = partial(sampling.consistency, markov, N=5 + (scale > 1), n=3)
     return {
         "sampling.vertices, the first": first_sample,
+        "sampling.vertices, with weights": partial(sampling.vertices, weighted, n, seed=2),
         **{f"sampling.{name}": partial(f, graph, seed=2) for name, f in designs.items()},
         **{
             f"sampling.{f.__name__}, of {name}": partial(f, drawn[name])
@@ -60,6 +63,7 @@ def cases(scale: int) -> dict:
         "sample.inclusion_probabilities, of edges": partial(
             drawn["ego"].inclusion_probabilities, "edges"
         ),
+        "estimate.times": partial(sampling.density(drawn["ego"]).times, 100),
         "sample.with_unobserved": survey.with_unobserved,
         "sampling.high_school": partial(sampling.high_school, 1000 * scale, seed=3),
         "sampling.scenario": partial(sampling.scenario, school, "seniors", 40 * scale, seed=1),

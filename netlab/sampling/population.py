@@ -46,7 +46,7 @@ class Population:
         cache = graph.__networkx_cache__  # which networkx lets a user set to None
         if cache and cache.get(__name__) and not len(graph.graph.get("unobserved", ())):
             population, marks = cache[__name__]
-            if all(data.get(key) is value for data, key, value in marks):
+            if all([data.get(key) for data in dicts] == values for key, dicts, values in marks):
                 return population
         if len((network := Network.of(graph)).unobserved):
             raise ValueError(
@@ -150,11 +150,14 @@ class Population:
             raise ValueError("Replicates share one graph, so a design must edit graph.copy().")
 
 
-def _marks(graph: nx.Graph) -> list[tuple[dict, str, Any]]:
-    """List the attributes that say which ties exist or could, each with the dict that holds it."""
+def _marks(graph: nx.Graph) -> list[tuple[str, list[dict], list]]:
+    """List the attributes that say which ties exist or could, with their dicts and their values."""
     ties = (data for _, named in graph.adjacency() for data in named.values())
-    owners = [("weight", ties), ("bipartite", graph.nodes.values())]
-    return [(data, key, data[key]) for key, dicts in owners for data in dicts if key in data]
+    marks = []
+    for key, owners in ("weight", ties), ("bipartite", graph.nodes.values()):
+        dicts = list({id(data): data for data in owners if key in data}.values())  # each tie once
+        marks.append((key, dicts, [data[key] for data in dicts]))
+    return marks
 
 
 def _members(graph: nx.Graph, where: dict[str, tuple]) -> np.ndarray:
