@@ -78,8 +78,8 @@ transformed parameters {
   vector[places + Q] effect = rep_vector(0.0, places + Q);
   real log_density = 0;             // the priors, every Jacobian, and an integrated likelihood
   {
-    // An sd is on a linear scale from about 1 to 4 units, where the data set in, and on a log scale
-    // either side. On a log scale throughout, it would have a long tail and a steep wall.
+    // An sd is on a linear scale from about 1 to 4 units, and on a log scale either side. Its unit
+    // is its standard error. On a log scale throughout, it would have a long tail and a steep wall.
     if (F) {
       vector[F] x = guess + guess_root * z_theta;
       for (f in 1:F) {
@@ -196,22 +196,23 @@ model {
   if (family == 4) {
     target += -sum(trials) * log(theta[1])
               - 0.5 * (within + dot_product(trials, square(y - eta))) / square(theta[1]);
-  } else if (family == 3) {
-    target += dot_product(y, eta) - dot_product(trials, log1p_exp(eta));
   } else {
-    vector[N] surprise = exp(eta);  // minus the log probability of a zero
+    // Minus the log probability of a zero is phi * surprise.
+    real phi = family == 2 ? inv(square(theta[1]) + 1e-8) : 1;
+    vector[N] surprise = eta - log(phi);
+    if (family == 3) surprise = trials .* log1p_exp(surprise);
+    else surprise = exp(surprise);
     if (family == 2) {
       // The variance is mean + mean^2 / phi. Gamma functions are needed once for each count.
-      real phi = inv(square(theta[1]) + 1e-8);
-      vector[N] log_ratio = log1p(surprise * inv(phi));
-      surprise = phi * log_ratio;
+      surprise = log1p(surprise);
       target += dot_product(frequency, lgamma(count + phi)) - N * lgamma(phi)
-                - sum(y) * log(phi) - dot_product(y, log_ratio);
+                - sum(y) * log(phi) - dot_product(y, surprise);
     }
-    target += dot_product(y, eta) - sum(surprise);
+    target += dot_product(y, eta) - phi * sum(surprise);
     if (R) {
       vector[N] log_odds = baseline_zero + X_zero * zero_coefficient;
-      target += sum(log1p_exp(log_odds[zero_row] + surprise[zero_row])) - sum(log1p_exp(log_odds));
+      target += sum(log1p_exp(log_odds[zero_row] + phi * surprise[zero_row]))
+                - sum(log1p_exp(log_odds));
     }
   }
 }

@@ -1,22 +1,28 @@
 """Areas joined by a neighbour graph: Moran's I, and the BYM2 model of their counts."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 from xarray import DataTree
 
 from netlab.errors import listing, whole_number
-from netlab.graphs import Network, Seed
+from netlab.graphs import Seed
 from netlab.results import Result
-from netlab.spatial import stan
-from netlab.spatial.neighbours import as_graph, scaled_icar
+from netlab.spatial import sampling
+from netlab.spatial.kriging import krige
+from netlab.spatial.model import Model, Rows
+from netlab.spatial.neighbours import Areas, as_graph, scaled_icar
+from netlab.spatial.priors import changed
 
 type ByArea = pd.Series | Mapping[Hashable, float]
+
+NAMES = {"intercept": "Intercept", "sigma": "sd(bym2)"}  # in the regression
 
 
 def morans_i(graph: Any, values: ByArea, weight: str | None = "weight") -> float:
@@ -109,56 +115,80 @@ def _standardised(
 
 
 def sample_bym2(
-    graph: nx.Graph,
+    graph: Any,
     counts: ByArea,
     expected: ByArea,
     covariates: pd.DataFrame | None = None,
+    *,
+    priors: Mapping[str, Any] | None = None,
+    seed: Seed = None,
     **options: Any,
 ) -> DataTree:
-    """Sample the posterior of ``stan/bym2.stan``, with its variables labelled by area.
+    """Sample the BYM2 model of counts, and return the variables of ``stan/bym2.stan``, by area.
 
-    This is the model as it reads, with a textbook's priors. `netlab.spatial.fit` with a bym2() term
-    is faster, and has the summary, predictions and checks of every other fit.
+    A count is Poisson, with mean ``expected * exp(log_risk)``. This is `netlab.spatial.fit` with a
+    bym2() term, under a textbook's names: ``sigma`` is sd(bym2). Covariates are standardised, so
+    ``beta`` is per standard deviation.
 
-    A count is Poisson, with mean ``expected * exp(log_risk)``. The graph may be disconnected:
-    each component's smooth part is centred and scaled by itself, and an island's is standard
-    normal. Covariates are standardised, so ``beta`` is per standard deviation. The options, such
-    as ``seed``, go to `stan.sample`.
-
-    ``counts`` and ``covariates`` have a row for each area.
+    ``counts`` and ``covariates`` have a row for each area. ``priors`` changes the defaults for
+    "intercept", "beta", "sigma" and "share", and the options are those of `stan.sample`.
     """
     graph = as_graph(graph)
-    first, second = _borders(graph).T
-    scale = scaled_icar(graph)[1]
+    space = Areas.of(graph, None)
     y, exposure = _by_area(graph, counts, "counts"), _by_area(graph, expected, "expected")
     _refuse(graph, (y < 0) | (y % 1 != 0), "counts needs a whole number, 0 or more,")
     _refuse(graph, exposure <= 0, "expected needs a number above 0")
-    columns = {} if covariates is None else dict(pd.DataFrame(covariates).items())
-    x = np.reshape([_by_area(graph, v, repr(k)) for k, v in columns.items()], (-1, len(graph))).T
-    if constant := [k for k, spread in zip(columns, np.ptp(x, axis=0), strict=True) if not spread]:
+    if not y.any():
+        raise ValueError("counts has no number above 0, so there is no risk to estimate.")
+    given = pd.DataFrame(covariates)
+    X = pd.DataFrame({k: _by_area(graph, x, repr(k)) for k, x in given.items()}, range(len(y)))
+    if len(constant := X.columns[X.nunique() == 1]):
         raise ValueError(f"{listing(constant)} is the same in every area. Leave it out.")
+    X = ((X - X.mean()) / X.std(ddof=0)).rename(columns=lambda name: f"beta[{name}]")
 
-    number = {v: k for k, members in enumerate(nx.connected_components(graph), 1) for v in members}
-    component = [number[area] for area in graph]
-    data = {
-        **{"n": len(graph), "y": y.astype(int), "expected": exposure},
-        **{"k": len(columns), "x": (x - x.mean(axis=0)) / x.std(axis=0)},
-        **{"m": len(first), "first": first + 1, "second": second + 1},
-        **{"component": component, "scale": scale},
-    }
+    rows = replace(Rows.of_counts(X, exposure), space=space, place=np.arange(len(y)))
+    model = Model.with_defaults("poisson", rows, y)
+    ours = {to: name for name, to in NAMES.items()}
+    chosen = changed({ours.get(name, name): p for name, p in model.priors.items()}, priors)
+    model = model.with_priors({NAMES.get(name, name): p for name, p in chosen.items()})
+    rng, settings = np.random.default_rng(seed), sampling.run_settings(model) | options
+    trace = sampling.sample(model, rng, settings)[0]
+
+    found = trace["posterior"].dataset
+    effect, coefficients = found["effect(bym2)"].values, sampling.stacked(trace, rows.X)
+    sigma, share = (
+        found[name].values if name in found else np.full(effect.shape[:2], model.priors[name].upper)
+        for name in ["sd(bym2)", "share"]
+    )
+    posterior = {"intercept": coefficients[..., 0], "beta": coefficients[..., 1:]}
+    posterior |= {"sigma": sigma, "share": share, **_parts(graph, space, effect, sigma, share, rng)}
+    posterior |= {"effect": effect, "log_risk": coefficients @ rows.X.to_numpy().T + effect}
     dims = {name: ["area"] for name in ["icar", "noise", "smooth", "effect", "log_risk"]}
-    coords = {"area": list(graph)}
-    if columns:
-        dims["beta"], coords["covariate"] = ["covariate"], list(columns)
-    options = {"draws": 2000, **options}  # The share mixes slowly.
-    return stan.sample("bym2", data, dims=dims, coords=coords, **options)
+    coords = {"area": list(graph), "covariate": given.columns}
+    return sampling.restated(trace, posterior, dims | {"beta": ["covariate"]}, coords)
 
 
-def _borders(graph: nx.Graph) -> np.ndarray:
-    network = Network.of(graph)
-    if network.directed:
-        raise ValueError("Neighbours must be mutual. Use graph.to_undirected().")
-    return network.edges
+def _parts(
+    graph: nx.Graph,
+    space: Areas,
+    effect: np.ndarray,
+    sigma: np.ndarray,
+    share: np.ndarray,
+    rng: np.random.Generator,
+) -> dict[str, np.ndarray]:
+    """Split each draw of the effects into its smooth part and its noise, as kriging would."""
+    total, every = np.concatenate(effect), np.arange(len(graph))
+    # A part that a prior holds at 0 is given a trace of variance, so that it keeps its own prior.
+    a, b = (np.maximum(sigma**2 * part, 1e-12).ravel() for part in (share, 1 - share))
+    smooth = krige(space, every, every, total, (a, b), np.ones(len(a)), rng, False)[2]
+    noise, smooth = (total - smooth) / b[:, None] ** 0.5, smooth / a[:, None] ** 0.5
+    # Before centring, each component but an island has a level, of which the counts say nothing.
+    component = connected_components(nx.to_scipy_sparse_array(graph, weight=None), False)[1]
+    size, first = np.bincount(component), np.unique(component, return_index=True)[1]
+    level = np.where(size > 1, rng.normal(0, size**-0.5, (len(a), len(size))), smooth[:, first])
+    icar = smooth * scaled_icar(graph)[1] ** 0.5 + (level * (size > 1))[:, component]
+    parts = {"icar": icar, "noise": noise, "level": level, "smooth": smooth}
+    return {name: draws.reshape(*sigma.shape, -1) for name, draws in parts.items()}
 
 
 def _by_area(graph: nx.Graph, values: ByArea, name: str) -> np.ndarray:
@@ -169,7 +199,7 @@ def _by_area(graph: nx.Graph, values: ByArea, name: str) -> np.ndarray:
         raise ValueError(f"{name} repeats a label. Give one value for each area.")
     if strangers := [label for label in labelled if label not in graph]:
         raise ValueError(
-            f"{name} has {listing(strangers)}, but the graph does not. "
+            f"{name} has {listing(strangers)}, but the graph's vertices are {listing(graph, 3)}. "
             "Check the spelling, or add an island with graph.add_node()."
         )
     ordered = pd.to_numeric(pd.Series([labelled.get(area) for area in graph]), errors="coerce")

@@ -19,6 +19,7 @@ from netlab.spatial.sketch import Sketch
 
 MOST_DENSE = 150  # levels in a block that is rotated, at a cost of their square
 LOG_UNITS = 1e4  # A unit this far above a range or a share keeps it on a log scale.
+LOW_NOISE = 6  # sds below the mode of the noise's log, whose lower tail is long
 
 type Data = dict[str, Any]
 
@@ -35,11 +36,19 @@ def stan_data(sketch: Sketch, knots: Knots | None, grid: Grid | None) -> Data:
     """Return all of the program's data."""
     model, variance = sketch.problem.model, sketch.variance
     dense, others = split(model)
+    # Waves are hardest to whiten where the places have least noise of their own, since the places
+    # then differ most in weight. Coordinates made for that case serve the rest too.
+    quiet = sketch.variance
+    if NOISE in model.free:
+        at = model.free.index(NOISE)
+        quiet[NOISE] *= max(np.exp(-2 * LOW_NOISE * sketch.covariance[at, at] ** 0.5), 0.01)
     if grid:
-        variance[NOISE] += variance[SMOOTH] * max(
+        left_out = variance[SMOOTH] * max(
             grid.knots.mix(sketch.theta[RANGE]) @ grid.left_out, 1e-12
         )
-    data = theta_data(sketch) | _knots(knots) | _waves(sketch, variance, grid)
+        variance[NOISE] += left_out
+        quiet[NOISE] += left_out
+    data = theta_data(sketch) | _knots(knots) | _waves(sketch, quiet, grid)
     data |= _effects(sketch, variance, grid, data["patterns"])
     # The design of Stan's `effect`. The coefficients' columns are passed apart, being dense.
     columns = ([model.field.Z] if grid else []) + [block.Z for block in dense]
@@ -55,11 +64,17 @@ def theta_data(sketch: Sketch) -> Data:
     model = sketch.problem.model
     chosen = [model.theta_priors[k] for k in model.free]
     is_sd = [k != RANGE and model.names[k] != "share" for k in model.free]
-    units = np.where(is_sd, 1, LOG_UNITS)
+    spread = sketch.covariance.diagonal() ** 0.5
+    units = np.where(is_sd, spread, LOG_UNITS)
     # Invert value = 4 unit sinh(t), with t = log(1 + exp(x)) / 4, and find dx / d log value.
     t = np.arcsinh(1 / (4 * units))
     stretch = 4 * np.tanh(t) / -np.expm1(-4 * t)
-    root = np.linalg.cholesky(np.linalg.inv(sketch.slope[1]))
+    # Only the field's sd follows the range. Other correlations at the mode end as an sd nears 0,
+    # and to follow them there would make its tail narrow and oblique.
+    root = np.diag(spread)
+    if RANGE in model.free and SMOOTH in model.free:
+        pair = np.ix_(*[[model.free.index(RANGE), model.free.index(SMOOTH)]] * 2)
+        root[pair] = np.linalg.cholesky(sketch.covariance[pair])
     return {
         "H": len(model.names),
         "held": sketch.theta,

@@ -1,8 +1,8 @@
 """The distributions of an outcome, given its linear predictor eta.
 
 A count has mean m = exp(eta), and variance m, or m + (dispersion * m)^2 if it is negative
-binomial. With zero inflation it is first replaced by 0 with some probability. A binomial has log
-odds eta. A Gaussian has mean eta, and its dispersion is its sd.
+binomial. A binomial has log odds eta. With zero inflation, either is replaced by 0 with some
+probability. A Gaussian has mean eta, and its dispersion is its sd.
 """
 
 from dataclasses import dataclass
@@ -16,6 +16,9 @@ from netlab.graphs import Seed
 FAMILIES = ["poisson", "negative_binomial", "binomial", "gaussian"]  # in regression.stan's order
 DISPERSION = {"negative_binomial": "overdispersion", "gaussian": "sigma"}
 MOST_LOG = 300  # Far tails of a prior would overflow.
+# Gauss-Hermite quadrature, to average a likelihood over a standard normal.
+NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(9)
+WEIGHTS /= WEIGHTS.sum()
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,20 +39,19 @@ class Outcome:
         """Return the mean, which for a binomial is that of one trial."""
         if self.family == "gaussian":
             return self.eta
-        if self.family == "binomial":
-            return expit(self.eta)
-        return self._mean_count * (1 if self.zero_log_odds is None else expit(-self.zero_log_odds))
+        mean = expit(self.eta) if self.family == "binomial" else self._mean_count
+        return mean * (1 if self.zero_log_odds is None else expit(-self.zero_log_odds))
 
     def log_likelihood(self, y: np.ndarray) -> np.ndarray:
         """Return the log probability, or density, of y."""
         if self.family == "gaussian":
             z = (y - self.eta) / self.dispersion
             return -0.5 * z**2 - np.log(self.dispersion * np.sqrt(2 * np.pi))
+        mean = self._mean_count
         if self.family == "binomial":
             choose = -np.log1p(self.trials) - betaln(self.trials - y + 1, y + 1)
-            return choose + y * self.eta + self.trials * log_expit(-self.eta)
-        mean = self._mean_count
-        if self.family == "poisson":
+            log_p = choose + y * self.eta + self.trials * log_expit(-self.eta)
+        elif self.family == "poisson":
             log_p = y * np.log(mean) - mean - gammaln(y + 1)
         else:
             phi = 1 / (self.dispersion**2 + 1e-8)
@@ -66,8 +68,9 @@ class Outcome:
         if self.family == "gaussian":
             return rng.normal(self.eta, self.dispersion)
         if self.family == "binomial":
-            return rng.binomial(np.asarray(self.trials, int), expit(self.eta))
-        counts = random_counts(self._mean_count, self.dispersion, rng)
+            counts = rng.binomial(np.asarray(self.trials, int), expit(self.eta))
+        else:
+            counts = random_counts(self._mean_count, self.dispersion, rng)
         if self.zero_log_odds is None:
             return counts
         return counts * (rng.random(counts.shape) >= expit(self.zero_log_odds))

@@ -166,7 +166,7 @@ class RegressionFit(Result):
         if blocks and by is not None:
             raise ValueError("Give by= or blocks=True, and not both.")
         if blocks:
-            fold = validation.spatial_blocks(model, min(folds, len(model.places)), rng)
+            fold = group = validation.spatial_blocks(model, min(folds, len(model.places)), rng)
         else:
             group = pd.factorize(self._labels(by))[0]
             fold = rng.permutation(group.max() + 1)[group] % folds
@@ -184,7 +184,7 @@ class RegressionFit(Result):
         rows = pd.concat(parts).iloc[np.argsort(np.argsort(fold, kind="stable"))]
         rows.insert(0, "observed", model.y)
         rows.insert(0, "fold", fold)
-        return CrossValidation(rows, model.rows.trials)
+        return CrossValidation(rows, model.rows.trials, group)
 
     def _labels(self, by: Any) -> pd.Index:
         """Return a label for each fitted row."""

@@ -18,13 +18,13 @@ from numpy.typing import ArrayLike
 
 from netlab.errors import listing
 from netlab.graphs import Seed
-from netlab.spatial import columns, stan
+from netlab.spatial import columns
 from netlab.spatial.fits import RegressionFit
 from netlab.spatial.model import Model, Rows
-from netlab.spatial.places import MOST_PLACES, Places, kernel, locate
+from netlab.spatial.places import Places, kernel, locate
 from netlab.spatial.prediction import Draws
 from netlab.spatial.priors import changed
-from netlab.spatial.sampling import run_settings, sample
+from netlab.spatial.sampling import restated, run_settings, sample, stacked
 
 MOST_EXACT = 400
 # Each name is a power of one of the regression's, and a number sets a prior of this family.
@@ -169,13 +169,13 @@ def fit_gp(
     found = {str(name): draws.values for name, draws in trace["posterior"].data_vars.items()}
     posterior = {
         "intercept": found["Intercept"],
-        "beta": np.stack([found[name] for name in model.rows.X], axis=-1)[..., 1:],
+        "beta": stacked(trace, model.rows.X)[..., 1:],
         **{name: found[to] ** k for name, (to, k) in POWERS.items() if to in found},
         "effect": found["effect(gp)"][..., model.field.level],
     }
     dims = {"beta": ["covariate"], "effect": ["place"]}
     coords = {"covariate": pd.Index(names), "place": table.index}
-    trace["posterior"] = stan.labelled({"posterior": posterior}, dims, coords)["posterior"]
+    trace = restated(trace, posterior, dims, coords)
     effort = columns.exposures(table, exposure)
     data = pd.DataFrame({"count": model.y.astype(int), "exposure": effort}, index=table.index)
     shared = chosen, [*remarks, *places.remarks, *approximated], table, model, reader, settings
@@ -184,14 +184,8 @@ def fit_gp(
 
 
 def _require_places(table: pd.DataFrame, method: str) -> None:
-    most = MOST_EXACT if method == "exact" else MOST_PLACES
-    if not 3 <= len(table) <= most:
-        raise ValueError(
-            f"The table has counts at {len(table):,} places, and method={method!r} takes from 3 "
-            f"to {most:,}."
-            + " Add up neighbouring places, or fit regions apart."
-            * (len(table) > 3)
-        )
+    if method == "exact" and len(table) > MOST_EXACT:
+        raise ValueError(f"method='exact' takes up to {MOST_EXACT} places. Leave method= out.")
     if table.index.has_duplicates:
         raise ValueError(
             f"The table's index repeats {listing(table.index[table.index.duplicated()].unique())}. "

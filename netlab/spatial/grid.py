@@ -35,8 +35,7 @@ class Knots:
     def around(cls, mode: Sketch) -> "Knots":
         """Follow the posterior along the range, if that is estimated."""
         model = mode.problem.model
-        root = np.linalg.cholesky(np.linalg.inv(mode.slope[1]))
-        near = list(mode.logs + root.T)
+        near = list(mode.logs + np.linalg.cholesky(mode.covariance).T)
         if RANGE not in model.free:
             return cls(np.log(mode.theta[[RANGE]]), np.ones(1), near)
         stops, heights = zip(*profile(mode), strict=True)

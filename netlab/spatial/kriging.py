@@ -10,7 +10,7 @@ Each range needs its own U, so draws with nearly the same range share one.
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.linalg import eigh, lapack
+from scipy.linalg import blas, eigh, lapack
 
 from netlab.spatial.model import Field
 
@@ -50,7 +50,8 @@ def krige(
         )
     mean, variance, draw = np.empty((3, len(seen), len(new)))
     among_old, same = space.between(old, old), np.array_equal(old, new)
-    among_new = space.between(new, new) if joint and not same else None
+    # Single precision is ample for the part that the old places leave open, and twice as fast.
+    among_new = space.between(new, new).astype(np.float32) if joint and not same else None
     for some, typical in _alike(reach):
         values, U = eigh(space.covariance(among_old, typical), driver="evd")
         keep = values > 1e-10 * values[-1]
@@ -68,14 +69,16 @@ def krige(
             if among_new is None:
                 z *= np.sqrt(rest)
             else:
-                z = _correlated(z, space.covariance(among_new, typical) - B @ B.T)
+                z = _correlated(z, space.covariance(among_new, typical), B.astype(np.float32))
             cells = np.ix_(some, part)
             mean[cells], variance[cells] = centre @ B.T, spread @ np.square(B.T) + smooth * rest
             draw[cells] = heights @ B.T + np.sqrt(smooth) * z
     return mean, variance, draw
 
 
-def _correlated(z: np.ndarray, covariance: np.ndarray) -> np.ndarray:
-    """Give standard normal rows this covariance. A pivoted Cholesky factor lets it be singular."""
-    factor, order, rank, _ = lapack.dpstrf(covariance.T, lower=True, tol=1e-8, overwrite_a=True)
-    return (z[:, :rank] @ np.tril(factor[:, :rank]).T)[:, np.argsort(order)]
+def _correlated(z: np.ndarray, prior: np.ndarray, B: np.ndarray) -> np.ndarray:
+    """Give standard normal rows the covariance prior - B B'. With pivots, that may be singular."""
+    rest = blas.ssyrk(-1, B, 1, prior.T, lower=True)
+    factor, order, rank, _ = lapack.spstrf(rest, lower=True, tol=1e-5, overwrite_a=True)
+    z[:, rank:] = 0
+    return blas.strmm(1, factor, z.T, lower=True).T[:, np.argsort(order)]

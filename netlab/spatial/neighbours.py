@@ -12,6 +12,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
+from netlab.errors import listing
 from netlab.graphs import require_simple, ties_only
 from netlab.spatial import columns
 from netlab.spatial.places import require_few
@@ -19,6 +20,11 @@ from netlab.spatial.places import require_few
 
 def as_graph(neighbours: Any) -> nx.Graph:
     """Return a networkx graph. A PySAL ``Graph`` or ``W`` gives arcs, with its weights."""
+    if hasattr(neighbours, "geometry"):
+        raise ValueError(
+            "Neighbours must be a graph, and these are shapes. To join the polygons that touch, "
+            "pass libpysal.graph.Graph.build_contiguity(shapes, rook=False)."
+        )
     if not isinstance(neighbours, nx.Graph) and hasattr(neighbours, "weights"):
         others, weights = neighbours.neighbors, neighbours.weights
         neighbours = nx.DiGraph()
@@ -94,6 +100,10 @@ class Areas:
         wanted = columns.labels(table, self.key)
         number = self.labels.get_indexer(wanted)
         name = "index" if self.key is None else self.key
-        rule = "The graph has no such vertex. Check its spelling and type, or add an island."
+        rule = (
+            f"The graph has no such vertex: its own are {listing(self.labels, 3)}. Check the "
+            "spelling and type, or add an island. PySAL takes its ids from a table's index, so "
+            "call set_index() before you build its graph."
+        )
         columns.refuse(pd.DataFrame({name: wanted}, index=table.index), name, number < 0, rule)
         return self, number

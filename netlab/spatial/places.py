@@ -4,6 +4,7 @@ exp(-d^2) is a valid correlation only for Euclidean distances. Distances that ar
 replaced by those of the nearest arrangement of points, found by classical scaling.
 """
 
+import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -22,6 +23,7 @@ from netlab.spatial import columns
 # Twice each kernel's Matern smoothness, or 0.
 KERNELS = {"squared_exponential": 0, "exponential": 1, "matern32": 3, "matern52": 5}
 EARTH_RADIUS = 6371.0  # km
+DEGREES = (360, 90)  # the largest longitude and latitude
 MOST_PLACES = 5000  # Their correlations are a dense matrix.
 MOST_MOVE = 0.05  # of the largest distance
 
@@ -39,9 +41,11 @@ def kernel(distance: ArrayLike, rhosq: ArrayLike, name: str = "squared_exponenti
     """
     columns.require_choice("kernel", name, list(KERNELS))
     order = KERNELS[name]
-    s = np.sqrt(max(order, 1) * np.asarray(rhosq)) * np.asarray(distance)
+    distance = np.asarray(distance)
+    precision = np.float32 if distance.dtype == np.float32 else float
+    s = np.sqrt(max(order, 1) * np.asarray(rhosq)).astype(precision) * distance
     # The cap keeps subnormal numbers, which are very slow, out of later products.
-    decay = np.exp(-np.minimum(s if order else s**2, 100))
+    decay = np.exp(-np.minimum(s if order else s**2, 40))
     return decay if order < 3 else decay * (1 + s if order == 3 else 1 + s + s**2 / 3)
 
 
@@ -80,7 +84,7 @@ class Places:
         cls, table: pd.DataFrame, axes: Sequence[Hashable], on_globe: bool, kernel_name: str
     ) -> "Places":
         """Read coordinates, or longitude and latitude. A place has its first row's label."""
-        if not on_globe and {str(name).lower() for name in axes} & {"lat", "latitude"}:
+        if not on_globe and any(re.fullmatch("lat|.*latitude", str(n), re.I) for n in axes):
             raise ValueError(
                 "Degrees are not planar coordinates. Name those columns with latitude= and "
                 "longitude=."
@@ -158,8 +162,11 @@ class Places:
         if self.axes and self.points is not None:
             if distances is not None:
                 raise ValueError("This fit used coordinates. Give those, and no distances=.")
-            if self.crs and hasattr(table, "to_crs") and table.crs:
-                table = table.to_crs(self.crs)
+            if self.crs:
+                shapes = columns.column(table, self.axes[0]).array
+                if not getattr(shapes, "crs", None):
+                    raise ValueError("The new places have no CRS. Give them one with set_crs().")
+                table = pd.DataFrame({self.axes[0]: shapes.to_crs(self.crs)}, table.index)
             both = np.vstack([self.points, _points(table, self.axes, self.on_globe)])
             number = pd.MultiIndex.from_arrays(both.T).factorize()[0]
             first = np.unique(number, return_index=True)[1]
@@ -220,8 +227,15 @@ def locate(
             "Say where the places are in one way: distances=; the columns of planar coordinates; "
             "or both latitude= and longitude=."
         )
-    crs = getattr(columns.column(table, axes[0]), "crs", None)
+    first = columns.column(table, axes[0])
+    crs = getattr(first.array, "crs", None)
     places = Places.at(table, axes, bool(crs and crs.is_geographic), kernel_name)
+    assert places.points is not None
+    if first.dtype.name == "geometry" and not crs and np.all(abs(places.points) <= DEGREES):
+        raise ValueError(
+            "The geometry has no CRS, and its numbers could be degrees. If they are, use "
+            "table.set_crs(4326). If they are planar, put them in two columns and write gp(x, y)."
+        )
     return replace(places, crs=crs)
 
 
@@ -246,7 +260,7 @@ def _position(points: np.ndarray, distance: np.ndarray) -> np.ndarray:
 def _points(table: pd.DataFrame, axes: Sequence[Hashable], on_globe: bool) -> np.ndarray:
     shapes = columns.column(table, axes[0])
     if shapes.dtype.name == "geometry":
-        blank = (shapes.isna() | shapes.is_empty).to_numpy()
+        blank = shapes.isna().to_numpy() | shapes.array.is_empty
         columns.refuse(table, axes[0], blank, "Every row needs a geometry.")
         values, axes = np.array([shape.centroid.coords[0][:2] for shape in shapes]), [axes[0]] * 2
         columns.refuse(table, axes[0], ~np.isfinite(values).all(axis=1), "Did to_crs() fail?")
@@ -255,7 +269,7 @@ def _points(table: pd.DataFrame, axes: Sequence[Hashable], on_globe: bool) -> np
     if not on_globe:
         return values
     rule = "It must be in degrees, from -{0} to {0}. Are latitude and longitude swapped?"
-    for name, degrees, most in zip(axes, values.T, [360, 90], strict=True):
+    for name, degrees, most in zip(axes, values.T, DEGREES, strict=True):
         columns.refuse(table, name, abs(degrees) > most, rule.format(most))
     # Straight lines through the Earth are Euclidean, and know nothing of the date line.
     east, north = np.radians(values.T)

@@ -53,7 +53,8 @@ def fit(
     trials
         For a binomial, the column of totals. Without it, each outcome is 0 or 1.
     zero_inflation
-        For counts, a formula for the log odds of an extra zero, such as "~ 1" or "~ habitat".
+        A formula for the log odds of an extra zero, such as "~ 1" or "~ habitat". With a binomial
+        of detections in repeated visits, that is the log odds that a site is unoccupied.
     neighbours
         For ``bym2(area)``, a networkx or PySAL graph whose vertices are the areas.
     distances
@@ -66,7 +67,8 @@ def fit(
     seed
         One seed gives one result.
     chains, draws, warmup
-        The length of the run. ``draws`` is for each chain: 1,000, or 500 beyond 1,000 places.
+        The length of the run. ``draws`` is for each chain: 1,000, or 500 beyond 1,000 places or
+        10,000 rows.
 
     Raises
     ------
@@ -83,8 +85,8 @@ def fit(
     columns.require_choice("family", family, FAMILIES)
     if trials is not None and family != "binomial":
         raise ValueError("trials= is for family='binomial'. For effort, add offset(log(effort)).")
-    if zero_inflation is not None and family in ("binomial", "gaussian"):
-        raise ValueError("zero_inflation= is for counts: 'poisson' or 'negative_binomial'.")
+    if zero_inflation is not None and family in ("binomial", "gaussian") and trials is None:
+        raise ValueError("zero_inflation= is for counts, or for a binomial with trials=.")
     table = with_index(table)
     reader = Formula.of(formula, table, zero_inflation, trials, neighbours, distances)
     rows = reader.read(table)

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from xarray import DataTree
 
 from netlab.errors import whole_number
@@ -13,13 +14,15 @@ from netlab.spatial.kriging import krige
 from netlab.spatial.model import DISPERSION, RANGE, SMOOTH, Model
 from netlab.spatial.sketch import Problem, Sketch, find_mode
 
-MANY_PLACES = 1000  # Beyond them, chains are half as long by default.
+MANY_PLACES, MANY_ROWS = 1000, 10_000  # Beyond either, chains are half as long by default.
 
 
-def run_settings(model: Model, chains: int, draws: int | None, warmup: int) -> dict[str, Any]:
+def run_settings(
+    model: Model, chains: int = 4, draws: int | None = None, warmup: int = 250
+) -> dict[str, Any]:
     """Check the length of a run, before any time is spent."""
     if draws is None:
-        draws = 1000 if len(model.places) <= MANY_PLACES else 500
+        draws = 500 if len(model.places) > MANY_PLACES or len(model.y) > MANY_ROWS else 1000
     settings = {"chains": chains, "draws": draws, "warmup": warmup}
     return {name: whole_number(name, value) for name, value in settings.items()}
 
@@ -104,3 +107,14 @@ def trace_of(model: Model, posterior: dict[str, np.ndarray], statistics: dict) -
         if block.levels.dtype == object:  # netCDF holds neither tuples nor mixed types.
             coords[dim] = block.levels.map(str)
     return stan.labelled({"posterior": posterior, "sample_stats": statistics}, dims, coords)
+
+
+def stacked(trace: DataTree, X: pd.DataFrame) -> np.ndarray:
+    """Return the draws of X's coefficients, as (chain, draw, column)."""
+    return np.stack([trace["posterior"].dataset[name].values for name in X], axis=-1)
+
+
+def restated(trace: DataTree, posterior: dict, dims: dict, coords: dict) -> DataTree:
+    """Put the variables of a textbook's model in place of the regression's."""
+    trace["posterior"] = stan.labelled({"posterior": posterior}, dims, coords)["posterior"]
+    return trace

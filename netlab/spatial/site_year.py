@@ -42,7 +42,7 @@ def fit_site_year(
     priors: Mapping[str, Any] | None = None,
     seed: Seed = None,
     chains: int = 4,
-    draws: int = 1000,
+    draws: int | None = None,
     warmup: int = 250,
 ) -> SiteYearFit:
     """Fit site effects, a polynomial trend and year effects to a table with a row for each cell.
@@ -111,14 +111,14 @@ def fit_site_year(
     found = {str(name): draws.values for name, draws in trace["posterior"].data_vars.items()}
     posterior = {
         "mu": found["Intercept"],
-        "beta": np.stack([found[name] for name in rows.X], axis=-1)[..., 1:],
+        "beta": sampling.stacked(trace, rows.X)[..., 1:],
         **{ours.get(model.names[k], model.names[k]): found[model.names[k]] for k in model.free},
         "site_effect": found["Intercept"][..., None] + found["effect(site)"],
         "year_effect": found["effect(year)"],
     }
     dims = {"beta": ["power"], "site_effect": ["site"], "year_effect": ["year"]}
     coords = {"power": np.arange(1, degree + 1), "site": sites, "year": years}
-    trace["posterior"] = stan.labelled({"posterior": posterior}, dims, coords)["posterior"]
+    trace = sampling.restated(trace, posterior, dims, coords)
     for name, prior in chosen.items():
         # A flat prior puts 5% in its top twentieth. Half as much again is a posterior cut short.
         if prior.family == "uniform" and np.mean(posterior[name] > 0.95 * prior.upper) > 0.075:

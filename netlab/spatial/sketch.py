@@ -16,14 +16,13 @@ from scipy import sparse
 from scipy.special import expit
 
 from netlab.spatial import families
+from netlab.spatial.families import NODES, WEIGHTS
 from netlab.spatial.model import DISPERSION, NOISE, RANGE, SMOOTH, Block, Model
 from netlab.spatial.normal import Normal
 
 MOST_STEPS = 30
 PROFILE_STEP = 0.6  # in log range
 PROFILE_FALL = 8  # in log density: beyond it lies about one draw in 20,000
-_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(9)
-_WEIGHTS = _WEIGHTS / _WEIGHTS.sum()
 _H = 1e-4  # for numerical derivatives
 
 
@@ -163,6 +162,11 @@ class Sketch:
         floor = [0.05 if slot == RANGE else 1 for slot in model.free]
         return gradient, 0.5 * change @ normal.solve(change.T) + np.diag(prior + floor)
 
+    @cached_property
+    def covariance(self) -> np.ndarray:
+        """The posterior covariance of ``logs``, if they are at the mode."""
+        return np.linalg.inv(self.slope[1])
+
     def step(self, moving: np.ndarray, most: float) -> np.ndarray:
         """Return a scoring step in some of the logs, no longer than ``most`` in any."""
         (gradient, curvature), step = self.slope, np.zeros(len(self.logs))
@@ -178,18 +182,18 @@ class Sketch:
         if model.family == "gaussian":
             return self
         mean, variance = self.fitted(self.normal), np.minimum(self.row_variance, 16)
-        eta = np.clip(p.baseline + mean + np.outer(_NODES, variance**0.5), -30, 30)
+        eta = np.clip(p.baseline + mean + np.outer(NODES, variance**0.5), -30, 30)
         if model.family == "binomial":
             expected = model.rows.trials * expit(eta)
             information, share = expected * expit(-eta), np.ones_like(eta)
         else:
             information = expected = np.exp(eta)
             share = 1 / (1 + self.variance[DISPERSION] * expected)
-        weight = _WEIGHTS @ (information * share) + 1e-10
-        residual = _WEIGHTS @ ((model.y - expected) * share) / weight
+        weight = WEIGHTS @ (information * share) + 1e-10
+        residual = WEIGHTS @ ((model.y - expected) * share) / weight
         if model.rows.X_zero.shape[1]:  # A zero counts as far as the count itself explains it.
-            outcome = families.Outcome(model.family, eta, self.theta[DISPERSION])
-            chance = _WEIGHTS @ np.exp(outcome.log_likelihood(np.zeros(1)))
+            outcome = families.Outcome(model.family, eta, self.theta[DISPERSION], model.rows.trials)
+            chance = WEIGHTS @ np.exp(outcome.log_likelihood(np.zeros(1)))
             extra = np.clip((np.mean(model.y == 0) - chance.mean()) / (1 - chance.mean()), 0.1, 0.9)
             weight *= np.where(model.y, 1, 1 - extra / (extra + (1 - extra) * chance)) + 1e-6
         # A larger weight lowers the variance, so a whole step would overshoot.
@@ -231,7 +235,7 @@ def profile(mode: Sketch) -> list[tuple[np.ndarray, float]]:
     """
     at, top = mode.problem.model.free.index(RANGE), mode.height
     others = np.delete(np.arange(len(mode.logs)), at)
-    ridge = np.linalg.inv(mode.slope[1])[at]
+    ridge = mode.covariance[at]
     stops = [(mode.logs, 0.0)]
     for sign in (-1, 1):
         logs, stride = mode.logs, sign * min(PROFILE_STEP, 5 * ridge[at] ** 0.5) * ridge / ridge[at]

@@ -99,17 +99,19 @@ def sample(
             groups["log_likelihood"] = {"log_lik": variables.pop("log_lik")}
         return labelled(groups, all_dims, coords or {})
 
-    settings = {"chains": chains, "draws": draws, "warmup": warmup, **options}
-    return until_trusted(attempt, settings) if check else attempt(**settings)
+    settings = {"chains": chains, "draws": draws, "warmup": warmup, "check": check, **options}
+    return until_trusted(attempt, settings)
 
 
 def until_trusted(
     attempt: Callable[..., DataTree], settings: dict[str, Any], watch: Iterable[str] | None = None
 ) -> DataTree:
     """Call ``attempt(**settings)`` up to three times, each more careful than the last."""
+    settings = dict(settings)
+    if not settings.pop("check", True):
+        return attempt(**settings)
     if settings["chains"] < 2:
         raise ValueError("R-hat compares chains with each other. Use chains=2 or more.")
-    settings = dict(settings)
     for left in (2, 1, 0):
         trace = attempt(**settings)
         diagnosis = diagnose(trace, watch)

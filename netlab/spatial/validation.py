@@ -17,7 +17,6 @@ from netlab.spatial.prediction import Draws, Predictor
 from netlab.spatial.sampling import sample
 
 HELD_OUT_DRAWS = 1000
-_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(9)
 
 
 def flat_draws(trace: DataTree, most: int | None = None) -> Draws:
@@ -108,11 +107,18 @@ class CrossValidation(Result):
     """Each row's prediction by a fit that did not see its fold.
 
     ``rows`` has the ``fold``, the ``observed`` outcome, the columns of a prediction, and ``elpd``,
-    the log of the probability or density that the prediction gave to the outcome.
+    the log of the probability or density that the prediction gave to the outcome. ``unit``
+    numbers what was held out as a whole: a row, a group or a block.
     """
 
     rows: pd.DataFrame
     trials: np.ndarray
+    unit: np.ndarray
+
+    def _error_of_sum(self, scores: np.ndarray) -> float:
+        """Return a standard error that lets the scores within a unit be correlated."""
+        totals = np.bincount(self.unit, scores - scores.mean())[np.unique(self.unit)]
+        return float(totals.std(ddof=1) * np.sqrt(len(totals)))
 
     def summary(self) -> pd.DataFrame:
         """Return the total ``elpd`` with its standard error, the error and the 95% coverage."""
@@ -120,7 +126,7 @@ class CrossValidation(Result):
         error = rows["observed"] - rows["expected"] * self.trials
         found = {
             "elpd": rows["elpd"].sum(),
-            "se": rows["elpd"].std() * np.sqrt(len(rows)),
+            "se": self._error_of_sum(rows["elpd"].to_numpy()),
             "rmse": np.sqrt(np.mean(error**2)),
             "coverage": rows["observed"].between(rows["outcome_low"], rows["outcome_high"]).mean(),
         }
@@ -131,15 +137,13 @@ class CrossValidation(Result):
         if not self.rows[["fold", "observed"]].equals(other.rows[["fold", "observed"]]):
             raise ValueError("Compare fits of one outcome on the same folds: give both one seed.")
         gain = self.rows["elpd"].to_numpy() - other.rows["elpd"].to_numpy()
-        return pd.Series({"elpd": gain.sum(), "se": gain.std(ddof=1) * np.sqrt(len(gain))})
+        return pd.Series({"elpd": gain.sum(), "se": self._error_of_sum(gain)})
 
     def _title(self) -> str:
         return f"{self.rows['fold'].nunique()}-fold cross-validation of {len(self.rows):,} rows"
 
     def _notes(self) -> list[str]:
-        return [
-            "A larger elpd is better. Its se takes the rows as independent, so may be too small."
-        ]
+        return ["A larger elpd is better."]
 
 
 def spatial_blocks(model: Model, folds: int, rng: np.random.Generator) -> np.ndarray:
@@ -188,7 +192,7 @@ def _log_predictive(predictor: Predictor, some: slice, y: np.ndarray) -> np.ndar
     kept = noise / (noise + variance)
     centre = (estimate - mean) * np.sqrt(variance) / (noise + variance)
     total = np.full(mean.shape, -np.inf)
-    for node, weight in zip(_NODES, _WEIGHTS / _WEIGHTS.sum(), strict=True):
+    for node, weight in zip(families.NODES, families.WEIGHTS, strict=True):
         z = centre + np.sqrt(kept) * node
         height = replace(outcome, eta=mean + np.sqrt(variance) * z).log_likelihood(y)
         total = np.logaddexp(total, height + np.log(weight) + (np.log(kept) + node**2 - z**2) / 2)

@@ -5,7 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from netlab.spatial import areas
+from netlab.spatial import Prior, areas, stan
+from netlab.spatial.neighbours import scaled_icar
 
 
 @pytest.fixture(scope="module")
@@ -29,9 +30,9 @@ def test_the_icar_variance_on_a_ring_has_its_closed_form(chapter):
 
 def test_stan_and_the_chapter_centre_and_scale_every_component_alike(chapter):
     graph = archipelago(3)
-    # With no exposure to speak of, the posterior is the prior.
-    nothing = pd.Series(0, list(graph))
-    trace = areas.sample_bym2(graph, nothing, nothing + 1e-12, seed=1, check=False)
+    # The counts say nothing of effects so small, so their posterior is their prior.
+    ones, priors = pd.Series(1, list(graph)), {"sigma": Prior("fixed", 0.01)}
+    trace = areas.sample_bym2(graph, ones, ones, priors=priors, seed=1, chains=2, check=False)
     rng = np.random.default_rng(1)
     by_hand = pd.DataFrame([chapter.scaled_icar(graph, rng) for _ in range(1000)])
     in_stan = chapter.draws_of(trace, "smooth")
@@ -41,6 +42,24 @@ def test_stan_and_the_chapter_centre_and_scale_every_component_alike(chapter):
             if len(members) > 1:
                 assert draws[members].sum(axis=1).abs().max() < 1e-4
     assert in_stan.corr().to_numpy() == pytest.approx(by_hand.corr().to_numpy(), abs=0.15)
+
+
+def test_sample_bym2_has_the_plain_programs_variables_and_posterior():
+    graph, rng = archipelago(2), np.random.default_rng(1)
+    graph = nx.convert_node_labels_to_integers(graph)
+    n, (first, second) = len(graph), np.transpose(graph.edges) + 1
+    x, y = pd.DataFrame({"x": rng.normal(size=n)}), pd.Series(rng.poisson(rng.lognormal(2, 0.7, n)))
+    number = {v: k for k, piece in enumerate(nx.connected_components(graph), 1) for v in piece}
+    data = {"n": n, "y": y, "expected": [8] * n, "k": 1, "x": (x - x.mean()) / x.std(ddof=0)}
+    data |= {"m": len(first), "first": first, "second": second, "scale": scaled_icar(graph)[1]}
+    plain = stan.sample("bym2", data | {"component": [number[v] for v in graph]}, seed=1).posterior
+    priors = {"intercept": (0, 2), "beta": (0, 1), "sigma": Prior("half-normal", 1)}
+    fast = areas.sample_bym2(graph, y, 0 * y + 8, x, priors=priors, seed=1).posterior
+    assert set(fast.data_vars) == set(plain.data_vars)
+    for name in plain.data_vars:
+        ours, right = (np.concatenate(draws[name].values) for draws in (fast, plain))
+        assert np.all(abs(ours.mean(axis=0) - right.mean(axis=0)) < 0.15 * right.std(axis=0)), name
+        assert ours.std(axis=0) == pytest.approx(right.std(axis=0), rel=0.12), name
 
 
 @pytest.mark.parametrize("share", [0.1, 0.9])

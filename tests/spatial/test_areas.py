@@ -3,6 +3,7 @@
 from itertools import permutations
 
 import esda
+import geopandas
 import libpysal
 import networkx as nx
 import numpy as np
@@ -54,7 +55,9 @@ def test_morans_i_refuses_a_flat_map():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ((ROW.to_directed(), ONES, ONES), "mutual"),
+        ((geopandas.GeoSeries.from_xy([0], [0]), ONES, ONES), "build_contiguity"),
+        ((nx.path_graph(3), ONES, ONES), "vertices are 0, 1, 2"),
+        ((ROW, 0 * ONES, ONES), "no number above 0"),
         ((ROW, [1, 1, 1], ONES), "labelled"),
         ((ROW, ONES[:2], ONES), "finite number for 'c'"),
         ((ROW, {**ONES, "d": 1}, ONES), "add an island"),

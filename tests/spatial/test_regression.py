@@ -107,6 +107,19 @@ def test_crossed_groups_and_slopes_match_importance_sampling(family):
     assert_weighted_quartiles(fit, prior, np.log(likelihood + 1e-300).sum(axis=1))
 
 
+def test_a_binomial_with_extra_zeros_is_the_occupancy_model():
+    seen, visits = np.array([0, 0, 0, 0, 1, 2, 3, 2]), np.array([4, 4, 2, 4, 4, 4, 4, 3])
+    rng = np.random.default_rng(1)
+    prior = {name: rng.normal(0, 1.5, 100_000) for name in ["Intercept", "zero(Intercept)"]}
+    detection, absent = (special.expit(values)[:, None] for values in prior.values())
+    likelihood = absent * (seen == 0) + (1 - absent) * stats.binom.pmf(seen, visits, detection)
+    table = pd.DataFrame({"seen": seen, "visits": visits})
+    options = {"trials": "visits", "zero_inflation": "~ 1", "priors": {"Intercept": (0, 1.5)}}
+    fit = spatial.fit(table, "seen ~ 1", family="binomial", **options, **SHORT)
+    assert_weighted_quartiles(fit, prior, np.log(likelihood).sum(axis=1))
+    assert fit.check(seed=1).summary()["p"].between(0.1, 0.9).all()
+
+
 @pytest.mark.parametrize("place", [[0, 1, 2, 3, 4], [0, 1, 1, 2, 3, 3, 4]])
 def test_a_gaussian_process_matches_its_marginal_likelihood(place):
     """With one row at each place the process is integrated out, and with more it is sampled."""
@@ -197,6 +210,8 @@ def test_kfold_by_group_has_the_closed_form_of_a_new_group():
         sd = np.sqrt(V[row, row] - slopes @ V[rest, row])
         right = stats.norm.logpdf(table.y[row], slopes @ table.y[rest], sd)
         assert found.rows.loc[row, "elpd"] == pytest.approx(right, abs=0.15)
+    by_group = found.rows["elpd"].groupby(table.g).sum()
+    assert found.summary().loc["se", "value"] == pytest.approx(3 * by_group.sem())
     with ThreadPoolExecutor(2) as pool:
         assert fit.kfold(by="g", executor=pool, seed=1).rows.equals(found.rows)
 
@@ -207,8 +222,11 @@ def test_blocks_are_compact_and_a_geodataframe_is_a_table():
     frame = geopandas.GeoDataFrame(table.drop(columns=["x", "y"]), geometry=shapes)
     fit = spatial.fit(frame, "log(zinc) ~ gp(geometry)", family="gaussian", **SHORT)
     assert 100 < fit.summary().loc["range", "median"] < 3000
-    same = [fit.predict(rows[:3], seed=1)["expected"] for rows in (frame, frame.to_crs(4289))]
+    moved = pd.DataFrame(frame.to_crs(4289))  # A merge can leave shapes in a plain table.
+    same = [fit.predict(rows[:3], seed=1)["expected"] for rows in (frame, moved)]
     assert same[0].to_numpy() == pytest.approx(same[1], abs=0.05)
+    with pytest.raises(ValueError, match="new places have no CRS"):
+        fit.predict(frame.set_crs(None, allow_override=True))
     rows = fit.kfold(2, blocks=True, seed=1).rows
     assert table.y.groupby(rows["fold"]).std().mean() < 0.7 * table.y.std()
 
@@ -289,12 +307,21 @@ def test_a_formula_gives_its_columns_and_groups(formula, columns, groups):
         ("y ~ x", {}, {"family": "binomial"}, "2, 4 in row 1, 3.*trials="),
         ("y ~ x", {}, {"family": "binomial", "trials": "a b"}, "up to 'a b'"),
         ("y ~ x", {}, {"family": "gaussian", "zero_inflation": "~ 1"}, "for counts"),
+        ("y ~ x", {}, {"family": "binomial", "zero_inflation": "~ 1"}, "binomial with trials"),
         ("y ~ x", {}, {"family": "normal"}, "no family"),
         ("y ~ x", {}, {"priors": {"x": 1}}, r"pair \(mean, sd\)"),
         ("y ~ gp(x, kernal='matern32')", {}, {}, "Did you mean 'kernel'"),
         ("y ~ gp(x)", {}, {"priors": {"range": (5, 2)}}, r"pair \(low, high\)"),
         ("y ~ gp(`a b`)", {}, {}, "2 places"),
+        ("y ~ gp(at)", {"at": geopandas.points_from_xy([1, 2, 3, 4], [50] * 4)}, {}, "no CRS"),
+        ("y ~ gp(x, decimalLatitude)", {"decimalLatitude": 50}, {}, "not planar"),
         ("y ~ bym2(g)", {}, {}, "neighbours="),
+        (
+            "y ~ bym2(g)",
+            {},
+            {"neighbours": libpysal.weights.lat2W(2, 2)},
+            "its own are 0, .*set_index",
+        ),
         ("y ~ bym2(g)", {}, {"neighbours": nx.path_graph("aB")}, "'b', 'b' in row 2, 3"),
         ("y ~ x", {}, {"neighbours": nx.path_graph("ab")}, r"needs a bym2\(\)"),
     ],
