@@ -7,9 +7,10 @@ groups, site_year, islands: the smallest bulk effective sample size among the co
     beside it. netlab was tuned on the ticks, and not on the other group models. JAGS gets its best
     form: the glm module, a site effect written as mu + b[i], a log link, and a start near the
     answer. The last two parts give the median over three seeds.
-ticks, meuse, jays, survey, rows, short, points: the time and memory of one default fit. survey is
-    a Poisson model of 500 sites by 100 years, rows has 50,000 rows in 2,000 groups, short has 500
-    places with a short range, and points has 3,000. Memory is the peak of Python and its children.
+ticks, meuse, jays, survey, dispersed, rows, short, points: the time and memory of one fit. survey
+    is a Poisson model of 500 sites by 100 years and dispersed the default negative binomial, rows
+    has 50,000 rows in 2,000 groups, short has 500 places with a short range, and points has 3,000.
+    Memory is the peak of Python and its children.
 
 Name the parts to run; by default all run. R comes from the environment in --peers.
 """
@@ -163,9 +164,9 @@ def islands(seed: int, peers: Path) -> tuple[float, float]:
     return ours, rate(lambda: stan.sample("gp_plain", data, seed=seed, check=False), names)
 
 
-def survey(quick: bool) -> Callable:
+def survey(quick: bool, family: str = "poisson") -> Callable:
     table = spatial.simulate_site_year(*((60, 40) if quick else (500, 100)), seed=1)
-    return lambda: spatial.fit_site_year(table, family="poisson", seed=1)
+    return lambda: spatial.fit_site_year(table, family=family, seed=1)
 
 
 def ticks(quick: bool) -> Callable:
@@ -228,6 +229,7 @@ def main() -> None:
     sizes = {"ticks": (ticks, "10 s"), "meuse": (meuse, "10 s"), "jays": (jays, "")}
     sizes |= {"survey": (survey, "30 s"), "rows": (rows, "120 s, 1 GB")}
     sizes |= {
+        "dispersed": (partial(survey, family="auto"), "120 s, 1 GB"),
         "short": (partial(points, places=500, share=0.05), "96 s"),
         "points": (points, "60 s"),
     }
