@@ -8,7 +8,16 @@ from typing import Any
 import numpy as np
 
 from netlab.ergm.kernel import adjacency, changes
-from netlab.ergm.kernel.changes import CUSTOM, EDGEWISE, MUTUAL, SENDER, Parts
+from netlab.ergm.kernel.changes import (
+    ALIKE_PARTNERS,
+    CUSTOM,
+    EDGEWISE,
+    ISP,
+    ITP,
+    MUTUAL,
+    SENDER,
+    Parts,
+)
 from netlab.ergm.terms.catalogue import Part, terms_of
 from netlab.ergm.terms.decays import Decays, geometric
 from netlab.ergm.terms.formula import is_call, parse
@@ -132,7 +141,16 @@ class Model:
             value=value,
             offset=np.cumsum([0, *map(len, tables)], dtype=np.int64),
             table=np.concatenate(tables, dtype=float),
+            listed=self._listed,
         )
+
+    @property
+    def _listed(self) -> int:
+        """Count the types of shared partner that the terms, or births that close triads, need."""
+        closing = [x for _, x in self.counted if x.kind in (EDGEWISE, ALIKE_PARTNERS, CUSTOM)]
+        if not (closing and self.stack.directed):
+            return min(len(closing), 1)
+        return 1 + (ITP if any(part.option == ITP for part in closing) else ISP)
 
     def weights(self, coef: np.ndarray | None = None) -> np.ndarray:
         """Return each step's weight in each statistic, at the decays among these coefficients."""

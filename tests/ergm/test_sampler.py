@@ -1,13 +1,17 @@
 """The chain's distribution, against enumeration of every small graph."""
 
+import re
+
 import networkx as nx
+import numba
 import numpy as np
 import pytest
 from scipy import special, stats
 
 from netlab import ergm
+from netlab.ergm.chains import proposals
 from netlab.ergm.chains.proposals import Sampler
-from netlab.ergm.kernel import adjacency
+from netlab.ergm.kernel import adjacency, jit
 
 GWESP = "gwesp(0.7, type='OTP')"
 START = {
@@ -45,8 +49,10 @@ def test_draws_follow_the_exact_distribution(
 ):
     world = small[directed]
     graph = world.graph(START[directed] if dense else START[directed][1:4])  # sets the moves
+    # The test needs independent draws, and crossing a forbidden count takes 6,000 proposals.
+    n, interval = (2500, 12_000) if re.search(r"degree\(2|asym", formula) else (10_000, 500)
     draws = ergm.simulate_statistics(
-        graph, formula, coef, 10_000, interval=500, burnin=5000, constraints=constraints, seed=1
+        graph, formula, coef, n, interval=interval, burnin=5000, constraints=constraints, seed=1
     )
     follows(draws, world.table(formula), coef, world.allowed(graph, constraints))
 
@@ -71,6 +77,33 @@ def test_the_tally_matches_a_recount_as_arrays_grow_and_bits_are_shared(directed
     assert adjacency.empty(np.array([len(graph)]), directed, np.zeros((0, 2), int)).shared
     assert graphs[1].number_of_edges() > 3000
     assert ergm.statistics(graphs[1], arguments[1]).to_numpy() == pytest.approx(rows.iloc[1])
+
+
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize("n", [40, 200, 1100])
+def test_shared_partners_match_a_matrix_product_at_each_width_of_bitset(n, directed):
+    graph = nx.gnm_random_graph(n, 9 * n, seed=n, directed=directed)
+    y = nx.to_numpy_array(graph)
+    for name, partners in {"OTP": y @ y, "OSP": y @ y.T, "ISP": y.T @ y, "ITP": y.T @ y.T}.items():
+        found = ergm.statistics(graph, f"esp(1:2, type='{name}') + dsp(1:2, type='{name}')")
+        pairs = [y, y, 1 - np.eye(n), 1 - np.eye(n)]
+        counts = [(x * (partners == k)).sum() for x, k in zip(pairs, [1, 2, 1, 2], strict=True)]
+        assert list(found * (2 - directed)) == counts
+
+
+@pytest.mark.parametrize("directed", [False, True])
+def test_looking_ahead_changes_no_draw(directed, monkeypatch):
+    graph = nx.empty_graph(300, nx.DiGraph if directed else nx.Graph)
+    arguments, options = (graph, "edges + gwesp(0.3)", [-5, 0.8], 8), {"interval": 5000, "seed": 1}
+    plain = ergm.simulate_statistics(*arguments, burnin=0, **options)
+    monkeypatch.setattr(proposals, "CACHED_ROWS", 0)
+    assert ergm.simulate_statistics(*arguments, burnin=0, **options).equals(plain)
+
+
+def test_the_rough_log_keeps_to_its_bound():
+    x = np.exp(np.random.default_rng(1).uniform(-700, 700, 20_000))
+    rough = numba.njit(lambda x: np.array([jit.rough_log(value) for value in x]))(x)
+    assert np.abs(rough - np.log(x)).max() < jit.LOG_ERROR
 
 
 def test_default_spacing_gives_nearly_independent_draws_from_a_cold_start():

@@ -11,8 +11,9 @@ from netlab.ergm.chains.proposals import Sampler
 from netlab.ergm.kernel import adjacency
 from netlab.ergm.kernel.adjacency import EDGES, ROOM
 from netlab.ergm.kernel.changes import workspace
-from netlab.ergm.kernel.metropolis import STEPS, State, advance
-from netlab.ergm.kernel.moves import LONGEST_MOVE, Proposal
+from netlab.ergm.kernel.lookahead import SCRATCH
+from netlab.ergm.kernel.metropolis import STEPS, State, advance, record
+from netlab.ergm.kernel.moves import LONGEST_MOVE, STOCK, Dice, Proposal
 from netlab.ergm.space import Space
 from netlab.errors import FitError
 
@@ -56,13 +57,16 @@ class Chain:
     ) -> None:
         self.sampler, self.space, model = sampler, sampler.space, sampler.model
         self.events = workspace(model.stack.sizes.max(), model.parts, LONGEST_MOVE)
+        generators = rng.integers(2**64, size=(2, PADDING), dtype=np.uint64)
         self.state = State(
-            rng=rng.integers(2**64, size=PADDING, dtype=np.uint64),
+            dice=Dice(*generators, stock=np.zeros((1 + STOCK, 2), np.int64)),
             tally=np.zeros(model.p + model.steps + PADDING),
             clock=np.zeros(PADDING, np.int64),
             legs=np.zeros((LONGEST_MOVE, 4), np.int64),
+            foreseen=np.zeros((SCRATCH, 2), np.int64),
             gap=np.zeros((2, model.p)),
         )
+        self.proposal: Proposal | None = None
         if parent:
             self.state.tally[:], self.state.clock[:] = parent.state.tally, parent.state.clock
         self.batch, self.held = 20_000, self.space.edges[self.space.is_held]
@@ -84,8 +88,9 @@ class Chain:
 
     def statistics(self, weights: np.ndarray) -> np.ndarray:
         """Return the statistics of the current graph, less those of the first."""
-        tally, p, steps = self.state.tally, self.space.model.p, self.state.clock[STEPS]
-        return tally[:p] + tally[p : p + steps] @ weights[:steps]
+        row = np.zeros(self.space.model.p)
+        record(self.state, weights, row)
+        return row
 
     def run(
         self, proposal: Proposal, n: int, interval: int, halt: Event | None = None
@@ -93,6 +98,8 @@ class Chain:
         """Return n rows of such statistics, ``interval`` proposals apart."""
         model, cells, state = self.space.model, self.sampler.cells, self.state
         out, position = np.zeros((n, model.p)), 0
+        if proposal is not self.proposal:  # the stock's pairs were likely under other coefficients
+            self.proposal, state.dice.stock[0] = proposal, 0
         if len(proposal.taper):
             state.gap[0] = self.statistics(proposal.weights) - proposal.centre
         while position < n * interval and not (halt and halt.is_set()):

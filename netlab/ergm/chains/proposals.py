@@ -23,9 +23,11 @@ from netlab.errors import listing
 
 HUGE = 1e9  # stands in for an infinite coefficient, since inf - inf and 0 * inf are undefined
 CACHED_CELLS = 1 << 17  # a table of this size is quick to build, and stays in the cache
+CACHED_ROWS = 8000  # a graph with more rows gains from looking ahead, which costs a little
 MATRIX_CELLS = 1 << 22  # a pair covariate says so much about where ties go that it earns more
 SWEEP_BELOW = 4  # free pairs for each edge: under this, visiting each in turn beats searching
 CLOSING, RETURNING = 1.2, 0.6  # births by these routes for each likely pair, tuned on mesa
+WORTH_CLOSING = 0.2  # the gain from a shared partner at which that route repays its cost
 DEEP = 4.0  # single toggles cross a shallower dip in log weight sooner than leaps do
 
 
@@ -152,6 +154,7 @@ class Sampler:
             kept=space.kept,
             cap=space.cap if space.capped else space.cap[:0],
             most_edges=self.most_edges,
+            large=len(space.cap) > CACHED_ROWS and BIRTH_DEATH in schedule,
         )
 
     def _tables(self, finite: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -197,9 +200,11 @@ class Sampler:
     def _shares(self, gain: np.ndarray) -> tuple[float, float, float]:
         """Split births among the routes that the coefficients reward."""
         kinds = self.model.kinds
-        closure = gain[self._classes(kinds == EDGEWISE)].max(initial=0) > 0.2
-        closure |= (CUSTOM in kinds or ALIKE_PARTNERS in kinds) and self.model.stack.mode is None
+        slots = [*self._classes(kinds == EDGEWISE), *self.model.slots[kinds == ALIKE_PARTNERS]]
+        closure = gain[slots].max(initial=0) > WORTH_CLOSING
+        closure |= CUSTOM in kinds and self.model.stack.mode is None
         returns = not self._banned[self.model.slots[kinds == MUTUAL]].all()
+        returns |= CUSTOM in kinds and self.model.stack.directed  # which may reward either
         routes = np.array([1.0, CLOSING * closure, RETURNING * returns])
         likely, closing, returning = (routes / routes.sum()).tolist()
         return likely, closing, returning

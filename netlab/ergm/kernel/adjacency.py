@@ -16,10 +16,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from netlab.ergm.kernel.jit import called, compiled, count_bits, index, inlined, signed
+from netlab.ergm.kernel.jit import (
+    BLOCK,
+    called,
+    compare_blocks,
+    compiled,
+    count_bits,
+    index,
+    inlined,
+    lowest_bit,
+    signed,
+)
 
 EDGES, HELD, ROOM, FRONT = range(4)  # the entries of Adjacency.counts
-SHORT = 8  # up to this many words, comparing two bitsets beats reading a list
 MOST_WORDS = 64  # past 4,096 nodes, a bit for each no longer fits the processor's cache
 
 
@@ -42,6 +51,12 @@ class Adjacency(NamedTuple):
     place: np.ndarray  # by half-edge
 
 
+def _aligned(length: int, dtype: type) -> np.ndarray:
+    """Make zeros that begin at the start of a cache line."""
+    spare = np.zeros(length * np.dtype(dtype).itemsize + 8 * BLOCK, np.uint8)
+    return spare[-spare.ctypes.data % (8 * BLOCK) :][: len(spare) - 8 * BLOCK].view(dtype)
+
+
 def empty(sizes: np.ndarray, directed: bool, edges: np.ndarray, spare: int = 2) -> Adjacency:
     """Make empty networks of these sizes, with room for the edges and well over ``spare`` more."""
     n, largest = int(sizes.sum()), int(sizes.max())
@@ -49,9 +64,11 @@ def empty(sizes: np.ndarray, directed: bool, edges: np.ndarray, spare: int = 2) 
     degree = np.bincount((edges + [0, incoming]).ravel(), minlength=n + incoming)
     typical = 2 * len(edges) // len(degree)
     room = np.minimum(degree + np.maximum(degree, typical) + 12, largest) + 2 * spare
+    room += -room % (2 * BLOCK)  # so that each row begins a line of the cache
     words = 1 << ((largest - 1) // 64).bit_length()
     if shared := words > MOST_WORDS:
-        words = max(SHORT, 1 << (typical // 2).bit_length())
+        words = min(max(BLOCK, 1 << (typical // 4).bit_length()), words)
+    width = 1 if words == 1 else BLOCK * -(-min(64 * words, n) // (64 * BLOCK))
     places, queue = int(room.sum()), 1 << (3 * (len(edges) + n + 4 * spare)).bit_length()
     return Adjacency(
         n=n,
@@ -63,9 +80,9 @@ def empty(sizes: np.ndarray, directed: bool, edges: np.ndarray, spare: int = 2) 
         first=np.resize(np.repeat(sizes.cumsum() - sizes, sizes), len(degree)).astype(np.uint32),
         start=np.concatenate([[0], room.cumsum()]).astype(np.uint32),
         size=np.zeros(len(degree), np.uint32),
-        bits=np.zeros((len(degree), min(words, -(-n // 64))), np.int64),
-        neighbour=np.zeros(places, np.uint32),
-        half=np.zeros(places, np.uint32),
+        bits=_aligned(len(degree) * width, np.int64).reshape(-1, width),
+        neighbour=_aligned(places, np.uint32),
+        half=_aligned(places, np.uint32),
         end=np.zeros(queue + 2 * len(edges), np.uint32),
         place=np.zeros(queue + 2 * len(edges), np.uint32),
     )
@@ -123,44 +140,53 @@ def has(graph: Adjacency, row: int, node: int) -> int:
 
 
 @inlined
-def _common_bits(graph: Adjacency, a: int, b: int) -> int:
-    total = 0
-    for word in range(graph.bits.shape[1]):
-        total += count_bits(graph.bits[index(a), word] & graph.bits[index(b), word])
-    return total
+def _common_bits(graph: Adjacency, a: int, b: int) -> tuple[int, int]:
+    """Count the bits that two rows share, and mark the first 64 words if they hold any."""
+    width = graph.bits.shape[1]
+    if width == 1:
+        return count_bits(graph.bits[index(a), 0] & graph.bits[index(b), 0]), 1
+    total, marks = compare_blocks(graph.bits, a * width, b * width)
+    word = BLOCK
+    while word < width:
+        count, marked = compare_blocks(graph.bits, a * width + word, b * width + word)
+        total, marks, word = total + count, marks | marked << (word & 63), word + BLOCK
+    return total, marks
 
 
 @inlined
 def count_common(graph: Adjacency, a: int, b: int) -> int:
     """Count the nodes that two rows share."""
-    if not graph.shared and graph.bits.shape[1] <= max(SHORT, 2 * degree(graph, a)):
-        return _common_bits(graph, a, b)
-    total = 0
-    for k in range(degree(graph, a)):
-        total += has(graph, b, at(graph, a, k))
+    total, _ = _common_bits(graph, a, b)
+    if graph.shared and total:
+        total = 0
+        for k in range(degree(graph, a)):
+            total += has(graph, b, at(graph, a, k))
     return total
 
 
 @inlined
 def list_common(graph: Adjacency, a: int, b: int, out: np.ndarray) -> int:
     """Write the nodes that two rows share to ``out``, and return their number."""
-    total = 0
-    if graph.bits.shape[1] <= SHORT // 2:
-        first = signed(graph.first[index(a)])
-        for word in range(graph.bits.shape[1]):
-            both = graph.bits[index(a), word] & graph.bits[index(b), word]
-            found = count_bits(both)
-            for k in range(max(found, 2)):  # a fixed length is cheaper than a mispredicted one
-                lowest = 64 * word + count_bits(~both & (both - 1))
-                out[index(total + k)] = first + ((lowest - first) & graph.wrap)
-                both &= both - 1
-            total += found
-        return total
-    if graph.bits.shape[1] <= SHORT and _common_bits(graph, a, b) == 0:
-        return 0
-    for k in range(degree(graph, a)):  # write first and count after, so that nothing branches
-        node = out[index(total)] = at(graph, a, k)
-        total += has(graph, b, node)
+    total, marks = _common_bits(graph, a, b)
+    if graph.bits.shape[1] == 1:
+        both, first = graph.bits[index(a), 0] & graph.bits[index(b), 0], graph.first[index(a)]
+        for k in range(total):
+            out[k] = first + ((lowest_bit(both) - first) & 63)
+            both &= both - 1
+    elif not graph.shared:
+        unread = 0  # bits of the current word
+        for k in range(total):  # one loop for all words, as the end of each loop is mispredicted
+            word, first = lowest_bit(marks), graph.first[index(a)]
+            both = graph.bits[index(a), index(word)] & graph.bits[index(b), index(word)]
+            unread |= both * (unread == 0)
+            out[k] = first + ((64 * word + lowest_bit(unread) - first) & graph.wrap)
+            unread &= unread - 1
+            marks &= marks - (unread == 0)
+    elif total:
+        total = 0
+        for k in range(degree(graph, a)):  # write first and count after, so that nothing branches
+            node = out[index(total)] = at(graph, a, k)
+            total += has(graph, b, node)
     return total
 
 

@@ -23,7 +23,15 @@ from netlab.ergm.kernel.adjacency import (
     list_common,
     toggle,
 )
-from netlab.ergm.kernel.jit import call_address, called, compiled, index, inlined, signed
+from netlab.ergm.kernel.jit import (
+    call_address,
+    called,
+    compiled,
+    count_bits,
+    index,
+    inlined,
+    signed,
+)
 
 # Kinds whose amount depends on the two nodes alone. MUTUAL also needs the edge j -> i.
 SENDER, RECEIVER, MATCH, MIX, DIFFERENCE, MATRIX, MUTUAL = range(7)
@@ -33,10 +41,10 @@ TWO_PATH, ALIKE_PARTNERS, CUSTOM = range(7, 10)
 DEGREE, EDGEWISE, DYADWISE, ALIKE_DEGREE, ALIKE_DYADWISE = range(10, 15)
 # Which arcs a degree counts.
 OUT, IN, ALL = 1, 2, 3
-# A shared partner k of (a, b) has a -> k -> b, a <- k <- b, a -> k <- b, a <- k -> b, or
-# a <-> k <-> b. The names are R's.
-TYPES = ["OTP", "ITP", "OSP", "ISP", "RTP"]
-OTP, ITP, OSP, ISP, RTP = range(len(TYPES))
+# A shared partner k of (a, b) has a -> k -> b, a -> k <- b, a <- k -> b, a <- k <- b, or
+# a <-> k <-> b. The names are R's. In the first four numbers, 2 stands for a <- k and 1 for k <- b.
+TYPES = ["OTP", "OSP", "ISP", "ITP", "RTP"]
+OTP, OSP, ISP, ITP, RTP = range(len(TYPES))
 
 
 class Parts(NamedTuple):
@@ -52,20 +60,23 @@ class Parts(NamedTuple):
     value: np.ndarray  # by row and node: a number
     offset: np.ndarray  # where the row's matrix or constants start in `table`
     table: np.ndarray
+    listed: int  # a pair's shared partners are listed for this many types
 
 
 class Events(NamedTuple):
-    """Working space: the events of one proposal, and a list of nodes."""
+    """Working space: the events of one proposal, and the shared partners of its pair."""
 
     slot: np.ndarray
     amount: np.ndarray
-    nodes: np.ndarray
+    partners: np.ndarray  # by type
+    found: np.ndarray  # by type: how many there are
 
 
 def workspace(n: int, parts: Parts, toggles: int = 1) -> Events:
     """Make room for the events of some toggles in a network of n nodes."""
     most = toggles * int(np.where(parts.kind > DEGREE, 5 * n, 2).sum())
-    return Events(np.empty(most, np.uint32), np.empty(most), np.empty(n + 2, np.uint32))
+    partners, found = np.empty((RTP, n + 2), np.uint32), np.zeros(RTP, np.int64)
+    return Events(np.empty(most, np.uint32), np.empty(most), partners, found)
 
 
 @inlined
@@ -96,7 +107,7 @@ def _factor(parts: Parts, t: int, i: int, j: int) -> tuple[int, float]:
     return 0, table[at_0 + a + j] if kind == MATRIX else 1.0
 
 
-@called
+@inlined
 def product(parts: Parts, t: int, i: int, j: int) -> tuple[int, float]:
     """Multiply a part by its factors. Return the slot and the amount."""
     slot, amount = parts.slot[t], 1.0
@@ -126,53 +137,85 @@ def _degrees(
 
 
 @inlined
-def _undirected_edgewise(
-    graph: Adjacency, i: int, j: int, present: int, slot: int, stride: int, events: Events, m: int
+def _gain_partner(
+    graph: Adjacency,
+    pairs: tuple[int, int, int],
+    others: tuple[np.ndarray, int, int],
+    steps: tuple[int, int],
+    present: int,
+    events: Events,
+    m: int,
 ) -> int:
-    """Each partner k of i and j is a step for the edge itself, for i - k and for j - k."""
+    """Node v gains a shared partner with each of some other nodes.
+
+    ``pairs`` is as ``_gainer`` gives it, ``others`` is a stretch of an array, and ``steps`` is the
+    first slot with the stride.
+    """
+    (v, own, other), (nodes, start, count), (slot, stride) = pairs, others, steps
     sign = 1.0 - 2 * present
-    for c in range(list_common(graph, i, j, events.nodes)):
-        k = events.nodes[c]
-        m = emit(events, m, slot + stride * c, sign)
-        m = emit(events, m, slot + stride * (count_common(graph, k, i) - present), sign)
-        m = emit(events, m, slot + stride * (count_common(graph, k, j) - present), sign)
+    if graph.bits.shape[1] == 1:  # the same as below, in a loop of half the length
+        bits = graph.bits[index(v + own), 0]
+        for c in range(count):
+            w = nodes[index(start + c)]
+            before = count_bits(graph.bits[index(w + other), 0] & bits) - present
+            m = emit(events, m, slot + stride * before, sign) - (w == v)
+        return m
+    for c in range(count):
+        w = nodes[index(start + c)]
+        before = count_common(graph, w + other, v + own) - present
+        m = emit(events, m, slot + stride * before, sign) - (w == v)  # v is no pair with itself
     return m
 
 
 @inlined
 def _rows(graph: Adjacency, option: int) -> tuple[int, int]:
     """For this type, the partners of (a, b) are what rows a + left and b + right share."""
-    left = graph.incoming if option == ITP or option == ISP else 0
-    return left, graph.incoming if option == OTP or option == ISP else 0
+    return graph.incoming * (option >> 1), graph.incoming * (1 - option & 1)
 
 
 @inlined
-def partners(
-    graph: Adjacency, parts: Parts, t: int, i: int, j: int, present: int, events: Events, m: int
-) -> int:
-    """Shared partners of edges or of all pairs.
+def _gainer(graph: Adjacency, option: int, side: int, i: int, j: int) -> tuple[int, int, int]:
+    """Return the end of i -> j that gains partners in pairs where it comes first, or second.
 
     The arc puts j in the out-row of i, and i in the in-row of j. When a row of v that the type
-    looks at gains u, v gains u as a partner with every other node whose row holds u.
+    looks at gains u, v gains u as a partner with every other node w whose row holds u. The sides
+    of those two rows are returned too.
     """
-    flip, edgewise, sign = graph.incoming, parts.kind[t] == EDGEWISE, 1.0 - 2 * present
-    left, right = _rows(graph, parts.option[t])
-    if edgewise:
-        for step in range(count_common(graph, i + left, j + right)):
-            m = emit(events, m, parts.code[t, index(i)] + parts.stride * step, sign)
-    for side in range(2):  # v comes first in the pair, then second
-        own, other = (left, right) if side == 0 else (right, left)
-        v, u = (i, j) if own == 0 and (flip or side == 0) else (j, i)
-        holders, slot = u + flip - other, parts.code[t, index(v)]
-        if edgewise:
-            found = list_common(graph, holders, v + side * flip, events.nodes)
-        else:
-            found = signed(degree(graph, holders)) * (slot >= 0)
-        for c in range(found):
-            w = events.nodes[c] if edgewise else at(graph, holders, c)
-            if w != v:
-                before = count_common(graph, w + other, v + own) - present
-                m = emit(events, m, slot + parts.stride * before, sign)
+    left, right = _rows(graph, option)
+    own, other = (left, right) if side == 0 else (right, left)
+    return i if own == 0 and (graph.incoming or side == 0) else j, own, other
+
+
+@inlined
+def _edgewise(
+    graph: Adjacency, parts: Parts, t: int, i: int, j: int, present: int, events: Events, m: int
+) -> int:
+    """Shared partners of edges: those of i -> j itself, and of the edges to which it gives one.
+
+    As v and w are tied, w is itself some type of shared partner of i and j, and is listed already.
+    """
+    option, slot, sign = parts.option[t], parts.code[t, index(i)], 1.0 - 2 * present
+    for step in range(events.found[index(option)]):
+        m = emit(events, m, slot + parts.stride * step, sign)
+    for side in range(2):
+        v, _, other = pairs = _gainer(graph, option, side, i, j)
+        via = 2 * side + (other > 0) if v == i else 3 - side - 2 * (other > 0)
+        via = index(via if graph.incoming else OTP)
+        others = events.partners[via], signed(0), events.found[via]
+        m = _gain_partner(graph, pairs, others, (slot, parts.stride), present, events, m)
+    return m
+
+
+@inlined
+def dyadwise(
+    graph: Adjacency, parts: Parts, t: int, i: int, j: int, present: int, events: Events, m: int
+) -> int:
+    """Shared partners of all pairs. Here v and w need not be tied."""
+    for side in range(2):
+        v, _, other = pairs = _gainer(graph, parts.option[t], side, i, j)
+        holders, slot = index(i + j - v + graph.incoming - other), parts.code[t, index(v)]
+        others = graph.neighbour, signed(graph.start[holders]), degree(graph, holders) * (slot >= 0)
+        m = _gain_partner(graph, pairs, others, (slot, parts.stride), present, events, m)
     return m
 
 
@@ -223,20 +266,19 @@ def _alike_steps(
     return m
 
 
+@inlined
+def _alike_partners(parts: Parts, t: int, i: int, events: Events) -> int:
+    """Count the shared partners of one type that have the same value as i."""
+    option, alike = index(parts.option[t]), 0
+    for c in range(events.found[option]):
+        alike += parts.value[t, events.partners[option, c]] == parts.value[t, index(i)]
+    return alike
+
+
 @called
-def _count(
-    graph: Adjacency, parts: Parts, t: int, i: int, j: int, present: int, nodes: np.ndarray
-) -> float:
-    """Return the change in a kind that looks at the graph, and has no steps."""
-    if parts.kind[t] == TWO_PATH:
-        return degree(graph, j) + degree(graph, i + graph.incoming) - 2.0 * has(graph, j, i)
-    amount = 0.0
-    if parts.kind[t] == ALIKE_PARTNERS:
-        left, right = _rows(graph, parts.option[t])
-        for c in range(list_common(graph, i + left, j + right, nodes)):
-            amount += parts.value[t, nodes[c]] == parts.value[t, i]
-        return amount
-    if present:  # a user's function always sees the graph without the edge
+def _custom(graph: Adjacency, parts: Parts, t: int, i: int, j: int, present: int) -> float:
+    """Call a user's function, which always sees the graph without the edge."""
+    if present:
         toggle(graph, i, j)
     amount = call_address(parts.option[t], graph, i, j, parts.value[t])
     if present:
@@ -260,6 +302,9 @@ def change(
     Removing an edge undoes adding it, so where it is ``present`` each count is taken one lower
     and each amount is negated. Returns the new number of events.
     """
+    for option in range(parts.listed):
+        left, right = _rows(graph, option)
+        events.found[option] = list_common(graph, i + left, j + right, events.partners[option])
     for t in which:
         kind = parts.kind[t]
         if kind < DEGREE:
@@ -268,22 +313,26 @@ def change(
                 slot, amount = product(parts, signed(t), i, j)
             if kind == MUTUAL:
                 amount *= has(graph, j, i)
-            elif kind > MUTUAL and amount != 0:
-                amount *= _count(graph, parts, t, i, j, present, events.nodes)
+            elif kind == TWO_PATH:
+                paths = degree(graph, j) + degree(graph, i + graph.incoming)
+                amount *= paths - 2.0 * has(graph, j, i)
+            elif kind == ALIKE_PARTNERS:
+                amount *= _alike_partners(parts, t, i, events)
+            elif kind == CUSTOM and amount != 0:
+                amount *= _custom(graph, parts, t, i, j, present)
             m = emit(events, m, slot, amount * (1 - 2 * present))
         elif kind == DEGREE:
             m = _degrees(graph, parts, t, i, j, present, events, m)
         elif max(parts.code[t, index(i)], parts.code[t, index(j)]) < 0:
             continue  # the term is for other networks than this one
-        elif kind == EDGEWISE and not graph.incoming:
-            slot = parts.code[t, index(i)]
-            m = _undirected_edgewise(graph, i, j, present, slot, parts.stride, events, m)
         elif kind >= ALIKE_DEGREE:
             m = _alike_steps(graph, parts, t, i, j, present, events, m)
         elif parts.option[t] == RTP:
             m = _reciprocated_partners(graph, parts, t, i, j, present, events, m)
+        elif kind == EDGEWISE:
+            m = _edgewise(graph, parts, t, i, j, present, events, m)
         else:
-            m = partners(graph, parts, t, i, j, present, events, m)
+            m = dyadwise(graph, parts, t, i, j, present, events, m)
     return m
 
 
@@ -313,7 +362,7 @@ def add_changes(
     for r in range(len(pairs)):
         i, j = pairs[r, 0], pairs[r, 1]
         present = has(graph, i, j)
-        for e in range(change(graph, parts, which, i, j, present, events, 0)):
+        for e in range(change(graph, parts, which, i, j, present, events, signed(0))):
             add_event(out[rows[r]], weights, events.slot[e], events.amount[e] * (1 - 2 * present))
         if grow:
             toggle(graph, i, j)

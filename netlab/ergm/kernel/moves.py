@@ -1,7 +1,7 @@
 """Proposals: which pairs the sampler tries to toggle next.
 
 Each kind of move keeps the model's distribution by itself, so the kinds may take turns on a fixed
-schedule. A move returns a pair with its ratio q(back) / q(forth), or with 0 to be rejected.
+schedule. A move's ratio q(back) / q(forth) pays for its bias, and is 0 if it cannot be made.
 """
 
 from typing import NamedTuple
@@ -10,15 +10,26 @@ import numpy as np
 
 from netlab.ergm.kernel.adjacency import (
     EDGES,
+    FRONT,
     HELD,
     Adjacency,
     at,
     degree,
     has,
-    list_common,
     queued,
 )
-from netlab.ergm.kernel.jit import below, called, compiled, index, inlined, signed, uniform
+from netlab.ergm.kernel.changes import ITP, OTP, Events
+from netlab.ergm.kernel.jit import (
+    below,
+    bit_length,
+    called,
+    compiled,
+    index,
+    inlined,
+    random_bits,
+    signed,
+    uniform,
+)
 
 # Two moves toggle one pair. SERIES makes a few of those in a row, and LEAP a few at one node.
 # REWIRE and ROTATE move the ends of edges.
@@ -26,6 +37,7 @@ BIRTH_DEATH, SWEEP, SERIES, LEAP, REWIRE, ROTATE = range(6)
 LONGEST_SERIES = 4  # toggles
 LONGEST_ROTATION = 4  # edges
 LONGEST_MOVE = 12  # toggles
+STOCK = 128  # likely pairs are drawn this many at a time
 # By cell: the folded terms' log odds of an edge, and the chance that _likely_pair picks one pair.
 CELL = np.dtype([("odds", "f8"), ("chance", "f8")])
 # An entry of an alias table: a cutoff, and a pair of sets of nodes on each side of it.
@@ -73,6 +85,15 @@ class Proposal(NamedTuple):
     kept: np.ndarray  # by row of the graph: whether its degree must stay as it is
     cap: np.ndarray  # by row of the graph: its highest degree, or empty
     most_edges: int
+    large: bool  # whether the graph outgrows the cache
+
+
+class Dice(NamedTuple):
+    """A chain's sources of chance."""
+
+    rng: np.ndarray
+    triads: np.ndarray  # a second generator, so that the coming triads can be foreseen
+    stock: np.ndarray  # likely pairs, drawn ahead. Row 0 says how many are left.
 
 
 @inlined
@@ -111,41 +132,60 @@ def _member(cells: Cells, low: int, high: int, rng: np.ndarray) -> int:
 
 
 @inlined
-def _likely_pair(cells: Cells, proposal: Proposal, rng: np.ndarray) -> tuple[int, int]:
-    """Draw a pair with the probability ``chance``, by Walker's alias method."""
-    spot = uniform(rng) * len(proposal.alias)
-    entry = proposal.alias[index(signed(spot))]
-    side = index(spot - signed(spot) >= entry.cutoff)
-    a, b = entry.sets[side, 0], entry.sets[side, 1]
-    return _member(cells, a, a + 1, rng), _member(cells, b, b + 1, rng)
+def _likely_pair(
+    cells: Cells, proposal: Proposal, rng: np.ndarray, stock: np.ndarray
+) -> tuple[int, int]:
+    """Draw a pair with the probability ``chance``, by Walker's alias method.
+
+    These pairs do not depend on the graph, so they are drawn ahead, which lets the processor work
+    on several at once.
+    """
+    if stock[0, 0] == 0:
+        stock[0, 0] = STOCK
+        for k in range(1, STOCK + 1):
+            spot = uniform(rng) * len(proposal.alias)
+            entry = proposal.alias[index(signed(spot))]
+            side = index(spot - signed(spot) >= entry.cutoff)
+            a, b = entry.sets[side, 0], entry.sets[side, 1]
+            stock[k, 0], stock[k, 1] = _member(cells, a, a + 1, rng), _member(cells, b, b + 1, rng)
+    k = index(stock[0, 0])
+    stock[0, 0] -= 1
+    return stock[k, 0], stock[k, 1]
 
 
 @inlined
-def _random_half(graph: Adjacency, held: int, rng: np.ndarray) -> int:
-    """Draw a half of one of the queued edges, or of so many held ones."""
-    k = signed(below(rng, 2 * (graph.counts[EDGES] + held)))
-    return index(graph.queue + k) if k < 2 * held else queued(graph, k - 2 * held)
+def random_half(graph: Adjacency, held: int, rng: np.ndarray) -> int:
+    """Draw a half of one of the queued edges, or of so many held ones.
+
+    Counting back by the front's number lets a random number mean the same half while the front
+    moves on, so that ``look_ahead`` can tell which it will be.
+    """
+    free, halves = 2 * graph.counts[EDGES], 2 * (graph.counts[EDGES] + held)
+    k, mask = halves, (1 << bit_length(halves - 1)) - 1
+    while k >= halves:
+        k = (signed(random_bits(rng, 32)) - graph.counts[FRONT]) & mask
+    return queued(graph, k) if k < free else index(graph.queue + k - free)
 
 
 @inlined
 def _random_edge(graph: Adjacency, held: int, rng: np.ndarray) -> tuple[int, int]:
     """Draw an arc, or an undirected edge facing either way."""
-    half = _random_half(graph, held, rng) & (~1 if graph.incoming else ~0)
+    half = random_half(graph, held, rng) & (~1 if graph.incoming else ~0)
     return signed(graph.end[index(half)]), signed(graph.end[index(half ^ 1)])
 
 
 @inlined
-def _triad(graph: Adjacency, rng: np.ndarray) -> tuple[int, int]:
+def triad(graph: Adjacency, rng: np.ndarray) -> tuple[int, int]:
     """Draw a half-edge, and another edge of its node. Return the far ends of the two."""
-    half = _random_half(graph, graph.counts[HELD], rng)
+    half = random_half(graph, graph.counts[HELD], rng)
     middle, i = signed(graph.end[half]), signed(graph.end[index(half ^ 1)])
     outward = signed(degree(graph, middle))
     others = outward - 1 + (degree(graph, middle + graph.incoming) if graph.incoming else 0)
+    k = signed(below(rng, others))
     if others == 0:
         return i, i
     own = signed(graph.place[half]) - graph.start[index(middle + graph.incoming * (half & 1))]
     own += outward * (half & 1) if graph.incoming else 0
-    k = signed(below(rng, others))
     k += k >= own
     row, place = (middle, k) if k < outward else (middle + graph.incoming, k - outward)
     j = signed(at(graph, row, place))
@@ -154,18 +194,18 @@ def _triad(graph: Adjacency, rng: np.ndarray) -> tuple[int, int]:
 
 
 @inlined
-def _triad_ways(graph: Adjacency, i: int, j: int, nodes: np.ndarray) -> float:
-    """Return the chance that ``_triad`` draws this pair, were it not tied, times the half-edges.
+def _triad_ways(graph: Adjacency, events: Events) -> float:
+    """Return the chance that ``triad`` draws this pair, were it not tied, times the half-edges.
 
     A middle node of degree d is reached by either of two half-edges, and then picks the other
     with 1 / (d - 1). Two arcs that both enter or both leave it face this way half the time.
     """
     flip, ways = graph.incoming, 0.0
-    for shape in range(3 if flip else 1):  # i -> k -> j, then i -> k <- j, then i <- k -> j
-        a, b = i + flip * (shape == 2), j + flip * (shape != 1)
-        for c in range(list_common(graph, a, b, nodes)):
-            others = degree(graph, nodes[c]) - 1 + (degree(graph, nodes[c] + flip) if flip else 0)
-            ways += (2 if shape == 0 else 1) / others
+    for option in range(ITP if flip else 1):
+        for c in range(events.found[option]):
+            k = events.partners[option, c]
+            others = degree(graph, k) - 1 + (degree(graph, k + flip) if flip else 0)
+            ways += (2 if option == OTP else 1) / others
     return ways
 
 
@@ -175,37 +215,47 @@ def birth_or_death(
     cells: Cells,
     proposal: Proposal,
     dying: int,
-    rng: np.ndarray,
-    nodes: np.ndarray,
-) -> tuple[int, int, float]:
-    """Pick an edge to remove or a pair to tie.
+    dice: Dice,
+) -> tuple[int, int, bool]:
+    """Pick an edge to remove or a pair to tie, and say whether that can be done.
 
     A death picks any of the queued edges alike. A birth picks a pair that the folded terms favour,
-    or one that closes a triangle, or the arc that returns another. A pair's chance of birth is the
-    sum over all three routes, so an edge dies easily wherever it is easily born.
+    or one that closes a triangle, or the arc that returns another.
     """
-    likely, closing, returning = proposal.shares
+    rng, (likely, closing, _) = dice.rng, proposal.shares
     edges, held, route = graph.counts[EDGES], graph.counts[HELD], 1.0 if dying else uniform(rng)
     if route < likely:
-        i, j = _likely_pair(cells, proposal, rng)
+        i, j = _likely_pair(cells, proposal, rng, dice.stock)
     elif edges == 0 and (dying or held == 0):
-        return 0, 0, 0.0
+        return 0, 0, False
     elif dying and proposal.in_order:
         i, j = signed(graph.end[queued(graph, 0)]), signed(graph.end[queued(graph, 1)])
     elif dying:
         i, j = _random_edge(graph, 0, rng)
     elif route < likely + closing:
-        i, j = _triad(graph, rng)
+        i, j = triad(graph, dice.triads)
     else:
         j, i = _random_edge(graph, held, rng)
-    if not dying and (not is_free(cells, i, j) or has(graph, i, j)):
-        return i, j, 0.0
-    by_edges = returning * has(graph, j, i)
-    if closing > 0:
-        by_edges += closing * _triad_ways(graph, i, j, nodes) / 2
-    without = edges - dying  # the number of queued edges in the graph that lacks this one
-    birth = likely * proposal.table[cell_of(cells, i, j)].chance + by_edges / max(without + held, 1)
-    return i, j, birth * (without + 1) if dying else 1 / (birth * (without + 1))
+    return i, j, dying == 1 or (is_free(cells, i, j) and not has(graph, i, j))
+
+
+@inlined
+def return_ratio(
+    graph: Adjacency, cells: Cells, proposal: Proposal, i: int, j: int, dying: int, events: Events
+) -> float:
+    """Return q(back) / q(forth) for a birth or a death, once its shared partners are listed.
+
+    A pair's chance of birth is the sum over all routes, so an edge dies easily wherever it is
+    easily born.
+    """
+    likely, closing, returning = proposal.shares
+    by_edges = returning * has(graph, j, i) if returning else 0.0
+    if closing:
+        by_edges += closing * _triad_ways(graph, events) / 2
+    without = graph.counts[EDGES] - dying  # the queued edges of the graph that lacks this one
+    birth = likely * proposal.table[cell_of(cells, i, j)].chance
+    birth += by_edges / max(without + graph.counts[HELD], 1)
+    return birth * (without + 1) if dying else 1 / (birth * (without + 1))
 
 
 @called

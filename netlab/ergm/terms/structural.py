@@ -10,7 +10,17 @@ from typing import Any
 import numpy as np
 
 from netlab.ergm.kernel import changes
-from netlab.ergm.kernel.changes import DEGREE, DYADWISE, EDGEWISE, ISP, ITP, OSP, OTP, TYPES
+from netlab.ergm.kernel.changes import (
+    ALIKE_PARTNERS,
+    DEGREE,
+    DYADWISE,
+    EDGEWISE,
+    ISP,
+    ITP,
+    OSP,
+    OTP,
+    TYPES,
+)
 from netlab.ergm.terms import decays
 from netlab.ergm.terms.attributes import wanted
 from netlab.ergm.terms.catalogue import (
@@ -150,12 +160,10 @@ def triangle(use: Use, attr: Any = None, diff: bool = False, levels: Any = True)
     """Triangles. In a directed graph, transitive triples, cyclic triples or their sum."""
     name, directed = use.name.replace("triad", "triple").removesuffix("s"), use.stack.directed
     transitive, cyclic = directed and name != "ctriple", name != "ttriple"
-    if attr is None:  # one edge is the short cut of a transitive triple, but three see a cycle
-        parts = [Part(EDGEWISE, option=OTP, f=_k(use))] * transitive
-        parts += [Part(EDGEWISE, option=ITP * directed, f=_k(use) / 3)] * cyclic
-    else:  # a new arc may be any of the three in a transitive triple
-        types, codes = [OTP, OSP, ISP] * transitive + [ITP] * cyclic, use.factor(attr).codes
-        parts = [Part(changes.ALIKE_PARTNERS, option=type_, value=codes) for type_ in types]
+    # A new arc may be any of the three in a transitive triple.
+    types = [OTP, OSP, ISP] * transitive + [ITP * directed] * cyclic
+    codes = 0 if attr is None else use.factor(attr).codes
+    parts = [Part(ALIKE_PARTNERS, option=type_, value=codes) for type_ in types]
     return within(Term([name], parts, grows=True), use, attr, diff, levels)
 
 
@@ -170,9 +178,7 @@ def closed_ties(use: Use) -> Term:
 def cycle(use: Use, k: Any) -> list[Term]:
     """Cycles of k edges. A cycle of four has two diagonals, whose ends share two partners."""
     directed, count = use.stack.directed, _k(use)
-    parts = (
-        {3: Part(EDGEWISE, option=ITP * directed, f=count / 3)} if use.stack.mode is None else {}
-    )
+    parts = {3: Part(ALIKE_PARTNERS, option=ITP * directed)} if use.stack.mode is None else {}
     if directed:
         parts[2] = Part(changes.MUTUAL)
     else:  # in two modes, one diagonal lies in each, so half of the work is enough
