@@ -14,6 +14,18 @@ To read the code, follow a formula through it:
     kernel/, chains/               the compiled sampler, and running it
     estimate/, fit                 estimating
     result, checks, effects, tables, simulate    what can be done with a model
+
+The code has some words of its own:
+
+    stack      the networks of a fit, laid side by side as one graph
+    part       one kind of count, with weights for the nodes. A term is a sum of parts.
+    slot       a place in the vector that the loop adds to: a statistic, or else a step
+    step       a degree, or a count of shared partners, going from k - 1 to k
+    type       nodes that the dyad-independent terms cannot tell apart
+    cell       a pair of types, for which those terms are worked out once
+    free pair  a pair that the chain may toggle. The others are held as the data have them.
+    route      a way to pick the pair for a birth: by its cell, by a two-path, or by its reverse
+    leash      a taper that the search puts on for a while, to stop chains from running away
 """
 
 from netlab.ergm.chains.chain import DegeneracyError

@@ -11,9 +11,7 @@ from netlab.ergm.estimate.pseudo import some_pairs
 from netlab.graphs import Seed
 
 IMPUTATIONS = 200
-AVERAGED_PAIRS = (
-    500_000  # of each sort. A graph with more gets a sample, whose error is negligible.
-)
+AVERAGED_PAIRS = 500_000  # of each sort; a graph with more gets a sample, of negligible error
 
 
 def _conditionals(
@@ -68,6 +66,5 @@ def marginal_effects(
         count += 1
     own = 1 * model.by_statistic(term.persisting for term in model.terms)
     jacobian = (np.diag(slope[own]) + law.coef[:, None] * gradient[own]) / count
-    return law.coef * slope[own] / count, np.sqrt(
-        np.einsum("kj,kj->k", jacobian @ covariance, jacobian)
-    )
+    variance = np.einsum("kj,kj->k", jacobian @ covariance, jacobian)
+    return law.coef * slope[own] / count, np.sqrt(variance)

@@ -73,12 +73,16 @@ class Model:
             )
 
     def _share_steps(self) -> None:
-        """Give each family of parts a slot for each class of nodes that its parts weigh alike."""
+        """Give each family of parts a slot for each class of nodes that its parts weigh alike.
+
+        For example, degree(2), kstar(3) and gwdegree(1) are one family: each is known once the loop
+        has counted how many nodes stepped up to each degree. So it counts those steps once, and
+        ``weights`` turns them into the statistics. degree(2, by='sex') makes two classes of node.
+        """
         n, families = self.stack.n, dict[Any, list[int]]()
         for s, (first, part) in enumerate(self.stepping):
-            families.setdefault((part.kind, part.option, np.array(part.code).tobytes()), []).append(
-                s
-            )
+            family = part.kind, part.option, np.array(part.code).tobytes()
+            families.setdefault(family, []).append(s)
             if part.kind == EDGEWISE:  # a new edge starts with no partners, which is no step
                 for k in np.flatnonzero(part.f[0]):
                     alone = Part(SENDER, value=part.value * part.f[0, k])

@@ -24,8 +24,9 @@ class Space:
     """The graphs that differ from ``edges`` only in the ``free`` pairs, and keep the constraints.
 
     ``kept`` and ``cap`` have an entry for each node's degree or out-degree and then, in a directed
-    graph, for each in-degree. ``direction`` is that in which coefficients are infinite, and
-    ``barrier`` is as much of it as holding pairs has not dealt with.
+    graph, for each in-degree. ``direction`` has the signs of the infinite coefficients. Minus
+    infinity on a term such as nodematch just holds some pairs untied. On a term such as triangle,
+    it must be enforced move by move, and ``barrier`` keeps the signs of those terms alone.
     """
 
     model: Model

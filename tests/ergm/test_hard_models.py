@@ -53,6 +53,14 @@ def test_a_decay_near_zero_gets_one_verdict_from_ten_seeds():
     assert all(0 <= fit.coef["gwesp.decay"] < 0.05 for fit in fits)
 
 
+def test_a_model_beside_a_denser_phase_is_fitted_from_ten_seeds():
+    counts = [57, 51, 30, 28, 18, 10, 2, 4, 1, 2, 1, 0, 0, 1]  # by degree, in R's faux.mesa.high
+    graph = nx.havel_hakimi_graph(np.repeat(range(14), counts).tolist())
+    graph.add_nodes_from(range(205))
+    fits = [ergm.fit(graph, "edges + gwdegree(1)", seed=seed) for seed in range(10)]
+    assert max((abs(fit.coef - fits[0].coef) / fit.se).max() for fit in fits) < 0.25
+
+
 def test_a_decay_that_runs_to_zero_is_reported_at_its_boundary():
     graph = nx.disjoint_union_all([nx.windmill_graph(3, 3), nx.path_graph(9), nx.cycle_graph(3)])
     fit, held = (ergm.fit(graph, f"edges + gwesp({x})", seed=1) for x in ("", 0))

@@ -36,14 +36,19 @@ class DegeneracyError(FitError):
 
 
 class Runaway(Exception):
-    """A chain left the observed graph far behind, or barely moved. It holds the draws so far."""
+    """A chain left the observed graph far behind, or barely moved."""
+
+    @property
+    def draws(self) -> np.ndarray:
+        """The chain's statistics so far, less those of its first graph."""
+        return self.args[0]
 
     def explained(self, message: str, space: Space, coef: np.ndarray) -> DegeneracyError:
         """Make the error that the user sees."""
         names, first = space.model.names, space.model.statistics(space.edges)
         return DegeneracyError(
             message,
-            statistics=pd.DataFrame(np.vstack([first, self.args[0] + first]), columns=names),
+            statistics=pd.DataFrame(np.vstack([first, self.draws + first]), columns=names),
             observed=pd.Series(first, names),
             coef=pd.Series(coef, names),
         )
@@ -57,9 +62,9 @@ class Chain:
     ) -> None:
         self.sampler, self.space, model = sampler, sampler.space, sampler.model
         self.events = workspace(model.stack.sizes.max(), model.parts, LONGEST_MOVE)
-        generators = rng.integers(2**64, size=(2, PADDING), dtype=np.uint64)
+        rng_state, triad_state = rng.integers(2**64, size=(2, PADDING), dtype=np.uint64)
         self.state = State(
-            dice=Dice(*generators, stock=np.zeros((1 + STOCK, 2), np.int64)),
+            dice=Dice(rng_state, triad_state, np.zeros((1 + STOCK, 2), np.int64)),
             tally=np.zeros(model.p + model.steps + PADDING),
             clock=np.zeros(PADDING, np.int64),
             legs=np.zeros((LONGEST_MOVE, 4), np.int64),

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,11 @@ from netlab.ergm.kernel.adjacency import EDGES
 from netlab.ergm.model import tidy
 from netlab.ergm.space import Space
 from netlab.ergm.terms.stack import MOST_EDGES, Graphs
+from netlab.errors import whole_number
 from netlab.graphs import Seed
+
+# A chain has forgotten its start after this many autocorrelation times, and proposals for each edge
+SETTLED_TIMES, SETTLED_PASSES = 25, 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,9 +104,9 @@ class Distribution:
 
 
 def _whole(name: str, value: Any, least: int) -> int:
-    if not isinstance(value, Real) or not least <= float(value) < 2**53 or value % 1:
-        raise ValueError(f"{name} must be a whole number from {least} up, not {value!r}.")
-    return int(float(value))
+    """Check a count, which may be written as 1e6."""
+    is_whole = isinstance(value, float) and value.is_integer() and value < 2**53
+    return whole_number(name, int(value) if is_whole else value, least)
 
 
 def _settle(run: Run, workers: Workers) -> int:
@@ -113,9 +116,9 @@ def _settle(run: Run, workers: Workers) -> int:
         kept, time = run.settled()
         edges, length = int(run.chains[0].graph.counts[EDGES]), run.proposals // len(run.chains)
         # A graph that is still filling or emptying may hide behind a constant statistic.
-        if kept.shape[1] >= 25 * time and length >= 20 * edges:
+        if kept.shape[1] >= SETTLED_TIMES * time and length >= SETTLED_PASSES * edges:
             return int(max(1.5 * time * run.interval, 4 * edges))
-        if length > 2e7 + 2e3 * edges:
+        if length > 2e7 + 100 * SETTLED_PASSES * edges:
             warnings.warn(
                 "The chain moves very slowly at these coefficients, so the draws depend on "
                 "one another and on the starting graph. The model may be degenerate.",

@@ -219,6 +219,7 @@ class Sampler:
         if model.is_growing[model.is_dependent].all() or not model.stride:
             return 0
         rises = (weights @ (coef * ~model.is_growing)).reshape(-1, model.stride)
+        # worth[k] is the log weight of the count k. Picture it as ground, with water up to the rim.
         worth = np.vstack([np.zeros(model.stride), rises]).cumsum(axis=0)
         rim = np.minimum(np.maximum.accumulate(worth), np.maximum.accumulate(worth[::-1])[::-1])
         by_degree, widest = self._classes(model.kinds == DEGREE) - model.p, 0

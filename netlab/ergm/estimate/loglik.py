@@ -20,10 +20,8 @@ from netlab.ergm.space import Space
 LOGLIK_ERROR = 0.2  # AIC is then good to 0.4, which is small beside the 2 that a term costs
 MOST_POINTS = 12
 BEND_ABOVE = 8  # a shorter path is too cheap to repay the draws that bending it takes
-BUDGET = (
-    2e8  # proposals. A fixed error costs the square of the graph, so past this the error grows.
-)
-BATCHES = 24
+BUDGET = 2e8  # proposals. A fixed error costs the square of the graph, so past this it grows
+BATCHES = 24  # a run is cut into this many, and the spread of their means checks its variance
 SHORT = 30  # effective draws, at which a run's own estimate of its variance is about half too low
 
 
@@ -124,6 +122,11 @@ class Bridge:
     def _rise(
         self, samplers: list[Sampler], path: Path, rng: np.random.Generator, workers: Workers
     ) -> tuple[float, float]:
+        """Integrate along a path, and lengthen its points' runs until the error is small enough.
+
+        Each point has a run of whole graphs and, with unobserved pairs, one of those alone. A run's
+        ``term`` holds what ``_average`` needs to turn its draws into its share of the integral.
+        """
         curved = path.to_infinity.any() or len(self.taper.strength)
         count = MOST_POINTS if curved else int(np.clip(3 + path.length / 2, 3, MOST_POINTS))
         points, weights = np.polynomial.legendre.leggauss(count)
@@ -142,6 +145,7 @@ class Bridge:
             averages = [self._average(run, *term) for run, term in zip(runs, terms, strict=True)]
             mean, variance, size = np.transpose(averages)
             cost = np.array([run.proposals for run in runs])
+            # No run's variance is believed on under 8 effective draws, unless they cost too much.
             done = variance.sum() <= goal**2 or cost.sum() > 0.95 * budget
             if done and (size.min() >= 8 or cost.sum() > 3 * budget):
                 return self.submodel.loglik + float(mean.sum()), float(np.sqrt(variance.sum()))

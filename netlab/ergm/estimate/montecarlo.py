@@ -1,4 +1,8 @@
-"""Prepare a Monte Carlo fit: which estimates are infinite, where to start, and when to give up."""
+"""Prepare a Monte Carlo fit: which estimates are infinite, where to start, and when to give up.
+
+The *submodel* holds the terms that can be fitted exactly. The *anchor* is its estimate, extended to
+the other terms with 0, with an offset, or with infinity where a statistic is as extreme as can be.
+"""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -12,7 +16,8 @@ from netlab.ergm.estimate import logit, pseudo
 from netlab.ergm.estimate.exact import solvable
 from netlab.ergm.estimate.logit import Estimate
 from netlab.ergm.estimate.loglik import Bridge
-from netlab.ergm.estimate.search import Search, Vanishing, most_edges
+from netlab.ergm.estimate.samples import Samples, Vanishing
+from netlab.ergm.estimate.search import Search, most_edges
 from netlab.ergm.space import Space
 from netlab.errors import listing
 
@@ -57,42 +62,64 @@ def maximise(
     model, exact = space.model, solvable(space)
     inner = space.limit(submodel.direction)
     extreme = _extremes(inner, offsets) * ~exact
-    if submodel.loglik > -1e-9:  # only one graph is left possible, as when the data are empty
-        anchor = _anchor(space, submodel, offsets, extreme)
+    anchor = _anchor(space, submodel, offsets, extreme)
+    if submodel.loglik > -1e-9:  # the data have probability 1 already, as when they are empty
         identified = anchor.identified & (exact | model.is_offset)
         return Found(replace(anchor, identified=identified, free=submodel.free), np.zeros(model.p))
     while True:
-        anchor = _anchor(space, submodel, offsets, extreme)
-        limit = space.limit(anchor.direction)
-        most = most_edges(limit)
-        samplers = [Sampler(x, most) for x in limit.sampled()]
-        if space.conditioned:
-            proposal = samplers[0].proposal(anchor.finite * model.decays.mask)
-            draws = Chain(samplers[0], rng).run(proposal, 1000, samplers[0].size // 10 + 1).round(8)
-            pseudo.refuse_collinear(model, draws.T @ draws, anchor.free, " under the constraint")
-        start, metric = _start(space, anchor, changes, options.start * np.nan)
-        safe = (start + anchor.finite) / 2
-        if not np.isnan(options.start).all():
-            start = _start(space, anchor, changes, options.start)[0]
-        search = Search(samplers, anchor, metric, options.precision, rng, workers)
         try:
-            found = Found(anchor, np.zeros(model.p))
-            if anchor.free.any():
-                found = Found(
-                    *search.maximise(start, safe, options.tapered), search.taper, search.leash
-                )
+            found, samples = _search(space, anchor, changes, options, rng, workers)
             break
         except Vanishing as vanishing:
             extreme = extreme + vanishing.args[0]
-        except Runaway as runaway:
-            chain, coef = search.escape or (runaway, search.coef)
-            raise chain.explained(_degenerate(model.names, options), limit, coef) from None
-    if space.constrained:
+            anchor = _anchor(space, submodel, offsets, extreme)
+    if space.constrained:  # the log-likelihood is measured from the uniform model
         origin = offsets.direction * exact
         inner, submodel = space, replace(submodel, finite=0 * origin, direction=origin, loglik=0.0)
-    draws = search.runs[0].draws.reshape(-1, model.p) if anchor.free.any() else np.eye(model.p)
-    work = search.times[0], workers.proposals, most, options.precision, int(rng.integers(2**63))
-    return found._replace(bridge=Bridge(inner, submodel, found.estimate, found.taper, draws, *work))
+    bridge = Bridge(
+        inner,
+        submodel,
+        found.estimate,
+        found.taper,
+        at_end=samples.runs[0].draws.reshape(-1, model.p) if samples.runs else np.eye(model.p),
+        time=samples.times[0],
+        spent=workers.proposals,
+        most_edges=most_edges(samples.samplers[0].space),
+        precision=options.precision,
+        seed=int(rng.integers(2**63)),
+    )
+    return found._replace(bridge=bridge)
+
+
+def _search(
+    space: Space,
+    anchor: Estimate,
+    changes: pseudo.Changes,
+    options: Options,
+    rng: np.random.Generator,
+    workers: Workers,
+) -> tuple[Found, Samples]:
+    """Search for the coefficients that the anchor leaves free."""
+    model, limit = space.model, space.limit(anchor.direction)
+    samplers = [Sampler(x, most_edges(limit)) for x in limit.sampled()]
+    if space.conditioned:  # only a walk among the allowed graphs shows what the constraint fixes
+        proposal = samplers[0].proposal(anchor.finite * model.decays.mask)
+        draws = Chain(samplers[0], rng).run(proposal, 1000, samplers[0].size // 10 + 1).round(8)
+        pseudo.refuse_collinear(model, draws.T @ draws, anchor.free, " under the constraint")
+    start, metric = _start(space, anchor, changes, given=np.full(model.p, np.nan))
+    safe = (start + anchor.finite) / 2
+    if not np.isnan(options.start).all():
+        start, _ = _start(space, anchor, changes, given=options.start)
+    samples = Samples(samplers, metric, options.precision, rng, workers)
+    if not anchor.free.any():
+        return Found(anchor, np.zeros(model.p)), samples
+    search = Search(samples, anchor)
+    try:
+        estimate, mc_se = search.maximise(start, safe, options.tapered)
+    except Runaway as runaway:
+        chain, coef = search.escape or (runaway, search.coef)
+        raise chain.explained(_degenerate(model.names, options), limit, coef) from None
+    return Found(estimate, mc_se, search.taper, search.leash), samples
 
 
 def _extremes(space: Space, offsets: Estimate) -> np.ndarray:
@@ -107,6 +134,7 @@ def _extremes(space: Space, offsets: Estimate) -> np.ndarray:
             f"An infinite offset_coef needs {listing(np.compress(wrong, model.names))} to be "
             "as low or as high in the observed graph as it can ever be."
         )
+    # Unobserved ties could take a statistic off its bound, unless it is at the top and only grows.
     sure = (model.is_growing & (extreme > 0)) | (len(space.unobserved) == 0)
     return extreme * (forced | (~model.is_offset & sure)) * ~model.decays.mask
 
