@@ -89,7 +89,10 @@ def mean(
     that(found.size >= at_least, f"{what}: {at_least} draws are needed, not {found.size}.")
     that(np.ptp(found) != 0, f"{what}: all draws are the same. {SAME_SEED}")
     average = f"The mean of {what[0].lower()}{what[1:]}"
-    estimate(found.mean(), right, average, wrong, se=sd / found.size**0.5)
+    # A slip that multiplies the draws multiplies their spread too, so they are judged by their own.
+    value, reach = found.mean(), STANDARD_ERRORS * found.std() / found.size**0.5
+    slips = [(value if abs(value - slip) < reach else slip, say) for slip, say in _pairs(wrong)]
+    estimate(value, right, average, slips, se=sd / found.size**0.5)
 
 
 def proportion(value: Any, right: float, what: str, wrong: Slips = (), *, trials: int) -> None:
