@@ -6,7 +6,7 @@ groups, site_year, islands: the smallest bulk effective sample size among the co
     rstanarm runs with its defaults, and glmmTMB's CPU seconds for its point estimate are shown
     beside it. netlab was tuned on the ticks, and not on the other group models. JAGS gets its best
     form: the glm module, a site effect written as mu + b[i], a log link, and a start near the
-    answer. The last two parts give the median over three seeds.
+    answer. The last two parts give the median over nine seeds.
 ticks, meuse, jays, survey, dispersed, rows, short, points: the time and memory of one fit. survey
     is a Poisson model of 500 sites by 100 years and dispersed the default negative binomial, rows
     has 50,000 rows in 2,000 groups, short has 500 places with a short range, and points has 3,000.
@@ -252,7 +252,7 @@ def main() -> None:
         print("| Effective draws per CPU second | netlab | Peer | Ratio | Target |\n|" + "---|" * 5)
     for name in chosen:
         race, peer, target = races[name]
-        runs = [race(seed, given.peers) for seed in range(1, 2 if given.quick else 4)]
+        runs = [race(seed, given.peers) for seed in range(1, 2 if given.quick else 10)]
         ours, theirs = map(median, zip(*runs, strict=True))
         print(f"| {name} | {ours:,.0f} | {theirs:,.0f} ({peer}) | {ours / theirs:.1f} | {target} |")
     if chosen := [name for name in sizes if name in parts]:

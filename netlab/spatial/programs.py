@@ -105,8 +105,9 @@ def _build(code: Source, target: Path) -> None:
         file = Path(folder, "program.stan")
         file.write_text(code.text, encoding="utf-8")
         # The optimiser takes derivatives of whole vectors at once. It is still experimental, so
-        # it is used only on the program that was written and tested for it.
-        options = {"O1": True} if code.name == "regression" else {}
+        # it is used only on the programs that are tested with it.
+        tested = [source(name).text for name in ("regression", "site_year")]
+        options = {"O1": True} if code.text in tested else {}
         try:
             Path(cmdstanpy.compile_stan_file(file, stanc_options=options)).replace(target)
         except ValueError as error:
