@@ -101,7 +101,7 @@ def test_every_other_page_sets_its_maths_and_fits_a_phone(site, page, book):
 
 def test_search_finds_a_term_and_leads_to_it(site, page):
     page.goto(f"{site}/index.html")
-    page.locator("#quarto-sidebar input.aa-Input").press_sequentially("graphon")
+    page.locator("#quarto-sidebar input.aa-Input").fill("graphon")  # one query, so one list
     page.locator(".search-result-link[href*='13-exchangeable-vertices.html']").first.click()
     page.wait_for_url("**/13-exchangeable-vertices.html*")
     assert "graphon" in page.locator("main").inner_text()
