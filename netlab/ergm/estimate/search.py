@@ -64,7 +64,7 @@ class Search:
         self.standard = 1 / (4 * np.maximum(np.abs(samples.first), 1)) * anchor.free
         self.standard *= ~self.model.decays.mask
         self.coef, self.leash, self.taper = anchor.finite, 0.0, NO_TAPER
-        self.turn, self.has_moved = 0, False
+        self.turn = 0
         self.trusted = np.zeros((1, self.model.p))  # draws from the last maximum under a leash
         self.escape: tuple[Runaway, np.ndarray] | None = None  # the last chain to pass its limit
 
@@ -78,7 +78,7 @@ class Search:
             solution = self.climb(linear, tapered, finish=not decays, patience=HASTY)
             solution = solution or self.climb(free, tapered, patience=HASTY)
         except Runaway:
-            self.coef = self.coef if self.has_moved else safe
+            self.coef = safe if np.array_equal(self.coef, start) else self.coef
             samples.fewest = CAREFUL * FEWEST
             for sampler in samples.samplers:
                 sampler.most_edges = most_edges(sampler.space, FAR)
@@ -150,7 +150,7 @@ class Search:
             if isinstance(found, Runaway):  # the chain's last graph shows which way it went
                 score = -found.draws[-1] * self.model.decays.slopes(coef) / scale
             elif isinstance(found, Solution) or (found.length <= NEAR and not finish):
-                self.coef, self.has_moved = coef, self.has_moved or turn > 0
+                self.coef = coef
                 return found if isinstance(found, Solution) else None
             else:
                 score = found.score
@@ -158,7 +158,6 @@ class Search:
                 at_edge += found.length <= NEAR  # close by, and yet no maximum was found
                 if at_edge > AT_EDGE:
                     raise self.drifting(coef, free)
-                self.has_moved |= turn > 0
                 self.coef, last, damping = coef, found, damping / 2
                 # A step to where the chains are far slower than here has gone too far.
                 wait = np.clip(SLOWER * samples.times[0] / samples.size, HASTY, patience)
