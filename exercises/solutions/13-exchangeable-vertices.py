@@ -271,7 +271,7 @@ WRONG = [
 #
 # In exercise 4 you were given the partitions. Now find one. Write `find_blocks(y, rng)`, which returns an array of zeros and ones: the split into two blocks with the highest `loglik`, the score of exercise 4, that it can find.
 #
-# A simple search will do. Start from random labels. Move each vertex in turn to the other block, and keep the move only if the score rises. Stop when no move helps. Keep the best result of 10 such starts. The check hides two blocks in networks of about 30 vertices. Afterwards, try your search on the club.
+# A simple search will do. Start from random labels. Move each vertex in turn to the other block, and keep the move only if the score rises. Stop when no move helps. One climb can stop on a poor peak, so keep the best result of 30 such starts. The check hides two blocks in networks of about 30 vertices. Afterwards, try your search on the club.
 
 # %%
 from scipy.special import xlogy
@@ -301,8 +301,8 @@ def find_blocks(y, rng):
                     block, score, moved = trial, new, True
         return block
 
-    # One climb can stop on a poor peak.
-    peaks = [climb(rng.integers(2, size=len(y))) for _ in range(10)]
+    # On two equal blocks, about half of the climbs miss the best split.
+    peaks = [climb(rng.integers(2, size=len(y))) for _ in range(30)]
     return max(peaks, key=lambda block: loglik(y, block))
     ### END SOLUTION
 
