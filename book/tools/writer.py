@@ -67,7 +67,7 @@ class Writer:
             text = prose.ANCHOR.sub(r"[]{#\1}", prose.LINK.sub(self._link, text))
             return BOLD.sub(self._term, text) if self.source.suffix == ".ipynb" else text
 
-        return prose.outside(prose.LITERAL, markdown, translate)
+        return prose.outside(prose.LITERAL, prose.BLOCK.sub(_bare_bars, markdown), translate)
 
     def block(self, block: prose.Block, chapter: Chapter) -> str:
         """Write one block of a Markdown cell."""
@@ -211,3 +211,10 @@ def _unlisted(paragraph: str) -> str:
 
 def _tooltip(markdown: str) -> str:
     return '"' + prose.plain(markdown).replace('"', "'") + '"'
+
+
+def _bare_bars(block: re.Match[str]) -> str:
+    """Lab and GitHub need a backslash before a bar in a table's code. Pandoc would print it."""
+    if not block["table"]:
+        return block[0]
+    return prose.CODE.sub(lambda code: code[0].replace(r"\|", "|"), block[0])

@@ -63,13 +63,19 @@ raise ValueError("meant to happen")
 #
 # - <a id="ref-moreno1934"></a>Moreno, J. L. (1934). *Who Shall Survive?*
 """
-SECOND = """
+SECOND = r"""
 # %% [markdown]
 # # More
 #
 # ## Going on
 #
 # Recall [the picture](01-counting.ipynb#fig-dot).
+#
+# | Term | Size |
+# |---|---|
+# | `(1\|site)` | $\|x\|$ |
+#
+# Elsewhere `a\|b` keeps its backslash.
 """
 
 

@@ -51,6 +51,12 @@ def test_a_page_shows_outputs_as_text_and_none_of_the_markup(out):
     assert not any(hidden in str(page) for hidden in ("Only on the slide", "#|", "Traceback"))
 
 
+def test_a_bar_in_a_tables_code_loses_the_backslash_that_lab_needs(out):
+    page = read(out / "02-more.html").main
+    assert [text(code) for code in page.select("code")] == ["(1|site)", r"a\|b"]
+    assert r"\|x\|" in text(page.select_one("td .math"))
+
+
 @pytest.mark.parametrize(
     ("name", "entry"),
     [("glossary", "share of pairs"), ("notation", "number of ties"), ("references", "Survive?")],

@@ -6,7 +6,7 @@ import re
 from bs4 import BeautifulSoup
 
 import netlab
-from book.tools import api, chapters
+from book.tools import api, chapters, prose
 
 
 def test_every_chapter_has_its_page_deck_sheet_and_downloads(book):
@@ -36,6 +36,19 @@ def test_no_page_shows_a_solution_or_leftover_markup(book):
         if re.match(r"\d\d-", entry["href"]):
             leftover = re.search(r"BEGIN SOLUTION|:::|#\||&lt;!--|<!--|\]\{[.#]", entry["text"])
             assert not leftover, (entry["href"], leftover)
+
+
+def test_no_table_has_a_bare_bar_that_would_split_a_cell_in_lab_or_on_github():
+    pages = [*chapters.ROOT.glob("*.md"), *chapters.ROOT.glob("book/*.md")]
+    blocks = [block for page in pages for block in prose.blocks(page.read_text("utf-8"))]
+    for chapter in chapters.find():
+        blocks += [
+            block for cell in [*chapter.cells, *chapter.sheet.cells] for block in cell.blocks
+        ]
+    tables = [block.text.splitlines() for block in blocks if block.kind == "table"]
+    bars = re.compile(r"(?<!\\)\|").findall
+    assert tables
+    assert [row for rows in tables for row in rows if bars(row) != bars(rows[0])] == []
 
 
 def test_the_pdf_has_a_picture_for_every_figure(book):
