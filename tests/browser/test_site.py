@@ -80,6 +80,24 @@ def test_a_slide_with_too_much_on_it_is_caught(site, page):
     assert "overflows" in next(slides)[0]
 
 
+@pytest.mark.parametrize(
+    ("content", "margin"),
+    [
+        ("<div class=sourceCode><pre><code>{}</code></pre></div>", 22),
+        ("<div class=equation><p>{}</p></div>", 36),
+    ],
+)
+def test_a_line_that_reaches_the_edge_of_its_box_overflows(site, page, content, margin):
+    slides = each_slide(page, f"{site}/slides/{chapters.find()[0].name}.html")
+    next(slides), next(slides)
+    body = page.locator("#slide-2 .slide-body")
+    overflows = "(body, html) => { body.innerHTML = html; return overflows(body); }"
+    line = "<span style='display: inline-block; width: {}px'></span>".format
+    room = body.evaluate("body => body.clientWidth")
+    assert not body.evaluate(overflows, content.format(line(room - 80)))
+    assert body.evaluate(overflows, content.format(line(room - margin)))
+
+
 def test_the_speakers_window_shows_the_notes(site, page):
     next(each_slide(page, f"{site}/slides/{chapters.find()[0].name}.html"))
     opening = page.locator("aside.notes p").first.text_content()
