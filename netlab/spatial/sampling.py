@@ -32,13 +32,16 @@ def tuned(sketch: Sketch, settings: dict[str, Any]) -> dict[str, Any]:
 
     The log likelihood of a count falls exponentially in eta. A posterior that is wide in eta, as
     among many zeros, meets that as a wall, and steps must be short beside the width. With a range
-    to estimate, the variances lie along a curved ridge.
+    to estimate, the variances lie along a curved ridge. The fewer the places of a Gaussian outcome,
+    the further that ridge reaches towards a sigma of 0, where a longer range meets a wall too.
     """
     model, rejections = sketch.problem.model, 0.25
     if model.family != "gaussian":
         rejections /= (1 + np.quantile(sketch.row_variance, 0.95)) ** 2
     if RANGE in model.free:
         rejections = min(rejections, 0.08)
+        if model.integrated:
+            rejections = min(rejections, len(model.places) / 1500)
     return {"inits": 1, "adapt_delta": 1 - max(rejections, 0.005), **settings}
 
 

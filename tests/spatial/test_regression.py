@@ -19,6 +19,7 @@ from netlab.spatial.formula import Formula
 from netlab.spatial.grid import KNOT_STEP, Grid, Knots
 from netlab.spatial.neighbours import Areas
 from netlab.spatial.places import KERNELS
+from netlab.spatial.sampling import run_settings, sample
 
 SHORT = {"chains": 2, "seed": 1}
 MEUSE = "log(zinc) ~ sqrt(distance) + gp(x, y, kernel='exponential')"
@@ -229,6 +230,14 @@ def test_blocks_are_compact_and_a_geodataframe_is_a_table():
         fit.predict(frame.set_crs(None, allow_override=True))
     rows = fit.kfold(2, blocks=True, seed=1).rows
     assert table.y.groupby(rows["fold"]).std().mean() < 0.7 * table.y.std()
+
+
+def test_a_first_run_on_few_places_seldom_diverges_where_sigma_nears_zero():
+    table = datasets.meuse()[::5].nlargest(16, "y")
+    model = spatial.fit(table, "log(zinc) ~ gp(x, y)", family="gaussian", **SHORT).model
+    settings, rng = run_settings(model) | {"check": False}, np.random.default_rng(1)
+    traces = [sample(model, rng, settings)[0] for _ in range(8)]
+    assert sum(trace["sample_stats"]["diverging"].values.any() for trace in traces) <= 3
 
 
 def test_a_pysal_graph_gives_the_covariance_of_its_networkx_twin():
